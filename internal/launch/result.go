@@ -1,0 +1,60 @@
+package launch
+
+import "time"
+
+// StderrTailSize is how many bytes from the end of standard error a Result keeps.
+const StderrTailSize = 8 << 10
+
+// Result is how an attempt ended.
+type Result struct {
+	// Failure is set if the command could not start or its output could not be collected.
+	Failure *Failure `json:"failure,omitempty"`
+	// Killed means that the attempt was told to stop before its command ended, or began.
+	Killed bool `json:"killed,omitempty"`
+	// ExitCode is the command's own, or 128 plus the number of the signal that ended it.
+	// It is 0 for a command that never started, so ask Succeeded.
+	ExitCode int `json:"exitCode"`
+	// Signal is the name of that signal, such as "SIGKILL".
+	Signal string `json:"signal,omitempty"`
+
+	// Captured is the output that Spec.Capture asked for. Past the limit it is empty, and OverLimit is set.
+	Captured   []byte `json:"captured,omitempty"`
+	OverLimit  bool   `json:"overLimit,omitempty"`
+	StderrTail string `json:"stderrTail,omitempty"`
+
+	// Started is zero if the command never started.
+	Started time.Time `json:"started,omitzero"`
+	Ended   time.Time `json:"ended"`
+}
+
+// Succeeded reports whether the command ran to its end and exited with 0. It ignores OverLimit.
+func (r Result) Succeeded() bool { return r.Failure == nil && !r.Killed && r.ExitCode == 0 }
+
+// Failure is a fault outside the command itself.
+type Failure struct {
+	Cause   Cause  `json:"cause"`
+	Message string `json:"message"`
+}
+
+func (f *Failure) Error() string { return f.Message }
+
+// Cause is the kind of a Failure.
+type Cause string
+
+const (
+	// SourceMissing is a Resource that does not exist.
+	SourceMissing Cause = "source-missing"
+	// CannotLocalize is a Resource that could not be read, copied or unpacked.
+	CannotLocalize Cause = "cannot-localize"
+	// CommandNotFound is a command that is neither in the working directory nor on the PATH.
+	CommandNotFound Cause = "command-not-found"
+	// CannotStart is any other reason for which the command did not run.
+	CannotStart Cause = "cannot-start"
+	// CannotCapture is a command that succeeded, but whose output could not be read.
+	CannotCapture Cause = "cannot-capture"
+)
+
+// Failed returns the result of an attempt that ends now, without its command having run.
+func Failed(cause Cause, err error) Result {
+	return Result{Failure: &Failure{Cause: cause, Message: err.Error()}, Ended: time.Now()}
+}
