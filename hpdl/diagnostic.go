@@ -1,0 +1,113 @@
+package hpdl
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Severity says whether a problem stops a job from being submitted.
+type Severity string
+
+// The severities.
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+)
+
+// Diagnostic is one problem at one place. As an error it is always a value, never a pointer.
+type Diagnostic struct {
+	Severity Severity `json:"severity"`
+	Code     Code     `json:"code"`
+	Pos
+	Message string `json:"message"`
+}
+
+// Errorf makes a Diagnostic of severity Error.
+func Errorf(code Code, pos Pos, format string, args ...any) Diagnostic {
+	return Diagnostic{Severity: Error, Code: code, Pos: pos, Message: fmt.Sprintf(format, args...)}
+}
+
+// Warnf makes a Diagnostic of severity Warning.
+func Warnf(code Code, pos Pos, format string, args ...any) Diagnostic {
+	return Diagnostic{Severity: Warning, Code: code, Pos: pos, Message: fmt.Sprintf(format, args...)}
+}
+
+// Error gives "file:line:column: message".
+func (d Diagnostic) Error() string {
+	if at := d.Pos.String(); at != "" {
+		return at + ": " + d.Message
+	}
+	return d.Message
+}
+
+// String is Error; without it, the embedded position would stand for the whole.
+func (d Diagnostic) String() string { return d.Error() }
+
+// Diagnostics are the problems found in one pass, in the order in which Oozie would meet them: the
+// first error carries the code that Oozie would have answered with.
+type Diagnostics []Diagnostic
+
+// HasErrors reports whether any is more than a warning.
+func (ds Diagnostics) HasErrors() bool {
+	return slices.ContainsFunc(ds, func(d Diagnostic) bool { return d.Severity == Error })
+}
+
+// Err returns the errors, without the warnings, or nil if there are none. With errors.As, the
+// result yields its first Diagnostic, or all of them as Diagnostics.
+func (ds Diagnostics) Err() error {
+	if !ds.HasErrors() {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(ds), func(d Diagnostic) bool { return d.Severity != Error })
+}
+
+// Error gives one line for each.
+func (ds Diagnostics) Error() string {
+	lines := make([]string, len(ds))
+	for i, d := range ds {
+		lines[i] = d.Error()
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Unwrap lets errors.As find the first Diagnostic.
+func (ds Diagnostics) Unwrap() []error {
+	errs := make([]error, len(ds))
+	for i, d := range ds {
+		errs[i] = d
+	}
+	return errs
+}
+
+// maxReported bounds the errors, and apart from them the warnings, reported for one document.
+const maxReported = 100
+
+// A report collects the diagnostics of one document.
+type report struct {
+	found            Diagnostics
+	errors, warnings int
+}
+
+// full reports that further errors are dropped, so that their messages need not be worked out.
+func (r *report) full() bool { return r.errors >= maxReported }
+
+func (r *report) errorf(code Code, pos Pos, format string, args ...any) {
+	if r.full() {
+		return
+	}
+	r.errors++
+	d := Errorf(code, pos, format, args...)
+	if r.full() {
+		d.Message += fmt.Sprintf(" (only the first %d errors of a file are reported)", maxReported)
+	}
+	r.found = append(r.found, d)
+}
+
+// tolerate warns of a spelling that Oozie refuses and Howdah reads.
+func (r *report) tolerate(pos Pos, format string, args ...any) {
+	if r.warnings < maxReported {
+		r.warnings++
+		r.found = append(r.found, Warnf(CodeSpelling, pos, format, args...))
+	}
+}

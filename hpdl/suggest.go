@@ -1,0 +1,40 @@
+package hpdl
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// maxSuggested bounds the length of a name that is compared, as comparing is quadratic.
+const maxSuggested = 256
+
+// Nearest returns the candidate of which name is most likely a misspelling, or "" if none is
+// close. Of two that are equally close, it takes the earlier.
+func Nearest(name string, candidates []string) string {
+	if len(name) > maxSuggested {
+		return ""
+	}
+	lower := strings.ToLower(name)
+	allowed := min(3, 1+len(name)/4)
+	nearest := ""
+	for _, c := range candidates {
+		if c == name || len(c) > len(name)+allowed || len(c) < len(name)-allowed {
+			continue
+		}
+		// A name of which nothing is left was not misspelt.
+		if d := levenshtein.ComputeDistance(lower, strings.ToLower(c)); d <= allowed && d < len(name) {
+			nearest, allowed = c, d-1
+		}
+	}
+	return nearest
+}
+
+// DidYouMean returns the end of a message, `; did you mean "cleanup"?`, or "" if no candidate is close.
+func DidYouMean(name string, candidates []string) string {
+	if nearest := Nearest(name, candidates); nearest != "" {
+		return fmt.Sprintf("; did you mean %q?", nearest)
+	}
+	return ""
+}
