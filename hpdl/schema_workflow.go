@@ -33,9 +33,6 @@ func workflowRules(v version) []*rule {
 			element("join", name, to, optAttr("fork", nodeName))),
 		one(element("end", name)), sla)
 
-	if v > "0.1" {
-		return []*rule{app}
-	}
 	roots := []*rule{app, switchRule, kill}
 	for _, r := range bodies {
 		if r.name != "http" && r.name != "email" {

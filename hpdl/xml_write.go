@@ -8,14 +8,14 @@ import (
 )
 
 // XML returns c as a Hadoop configuration document, in UTF-8 with no declaration. With sources,
-// each property whose value has a position gets a <source>file:line</source> child. A character
+// each property whose value has a file and line gets a <source>file:line</source> child. A character
 // that XML cannot carry is an error.
 func (c Configuration) XML(sources bool) (string, error) {
 	b := builder{eval: func(f Field) (string, error) { return f.Value, nil }}
 	root := etree.NewElement("configuration")
 	for _, p := range c {
 		property := b.property(root, p)
-		if at := (Pos{File: p.Value.File, Line: p.Value.Line}); sources && at.File != "" {
+		if at := (Pos{File: p.Value.File, Line: p.Value.Line}); sources && at.File != "" && at.Line > 0 {
 			b.leaf(property, Field{Text: Text{Value: at.String(), Pos: at}, Element: "source"})
 		}
 	}
