@@ -9,7 +9,10 @@ import (
 // The functions here word the second half of a schema error: what to do about it. Each returns
 // text that starts with "; ", or nothing.
 
-const noHTTPAction = "Oozie has no HTTP action: call the URL from a shell action, or set oozie.wf.workflow.notification.url"
+const (
+	noHTTPAction = "Oozie has no HTTP action: call the URL from a shell action, or set oozie.wf.workflow.notification.url"
+	wholeURI     = "write the whole URI in <uri-template>, with ${YEAR}, ${MONTH} and ${DAY} where instances differ"
+)
 
 // remedies answer mistakes that tutorials teach. The key is parent/child, or element@attribute.
 var remedies = map[string]struct{ advice, meant string }{
@@ -18,8 +21,8 @@ var remedies = map[string]struct{ advice, meant string }{
 	"java/jar":           {advice: "put the jar in the application's lib/ folder, or name it in a <file>"},
 	"workflow-app/fail":  {advice: "the node that ends a job with an error is <kill>"},
 	"switch/default":     {advice: `add <default to="..."/> after the cases, for when none is true`},
-	"dataset/uri-prefix": {"write the whole URI in <uri-template>, with ${YEAR}, ${MONTH} and ${DAY} where instances differ", "uri-template"},
-	"dataset/uri-suffix": {"write the whole URI in <uri-template>, with ${YEAR}, ${MONTH} and ${DAY} where instances differ", "uri-template"},
+	"dataset/uri-prefix": {wholeURI, "uri-template"},
+	"dataset/uri-suffix": {wholeURI, "uri-template"},
 }
 
 // elementAdvice is for a child that has no slot. It also returns the name that was probably meant.

@@ -27,6 +27,8 @@ const (
 	E0757 Code = "E0757" // a fork with two joins
 	E0758 Code = "E0758" // a join with two forks
 	E0803 Code = "E0803" // an empty file, and Oozie's answer to many other faults at submission
+	E1003 Code = "E1003" // a coordinator's or a dataset's attribute is missing or has a bad value
+	E1310 Code = "E1310" // any fault in a bundle that its schema lets through
 )
 
 // Howdah's codes, for what Oozie has no code for.

@@ -104,6 +104,16 @@ func (r *report) errorf(code Code, pos Pos, format string, args ...any) {
 	r.found = append(r.found, d)
 }
 
+// recode changes the code of what has been found so far: Oozie's code for one fault can depend on
+// the kind of document.
+func (r *report) recode(from, to Code) {
+	for i := range r.found {
+		if r.found[i].Code == from {
+			r.found[i].Code = to
+		}
+	}
+}
+
 // tolerate warns of a spelling that Oozie refuses and Howdah reads.
 func (r *report) tolerate(pos Pos, format string, args ...any) {
 	if r.warnings < maxReported {

@@ -35,6 +35,8 @@ var families = []struct {
 	roots    func(version) []*rule
 }{
 	{"workflow", []version{"0.1", "0.2", "0.2.5", "0.3", "0.4", "0.4.5", "0.5", "1.0"}, workflowRules},
+	{"coordinator", []version{"0.1", "0.2", "0.3", "0.4", "0.5"}, coordinatorRules},
+	{"bundle", []version{"0.1", "0.2"}, bundleRules},
 	{"sla", []version{"0.1", "0.2"}, slaRules},
 	{"distcp-action", []version{"0.1", "0.2", "1.0"}, distcpRules},
 	{"email-action", []version{"0.1", "0.2"}, emailRules},
@@ -142,6 +144,8 @@ var (
 	anyText  = &valueType{"text", func(string) bool { return true }}
 	nodeName = &valueType{"a name of letters, digits, _ and -, which starts with a letter or _",
 		regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]*$`).MatchString}
+	identifier = &valueType{"a name of letters, digits, _ and -, which starts with a letter",
+		regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_-]*$`).MatchString}
 	boolean = &valueType{"true or false", func(s string) bool {
 		return slices.Contains([]string{"true", "false", "1", "0"}, strings.TrimFunc(s, isBlank))
 	}}

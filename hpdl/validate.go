@@ -1,6 +1,7 @@
 package hpdl
 
 import (
+	"errors"
 	"slices"
 	"strings"
 )
@@ -37,8 +38,12 @@ func (p *place) in(other *schema) *rule {
 // readDocument reads src and holds it to the schema that its root names, which must be one of
 // family's. The schema is nil if there is nothing to build a model from.
 func readDocument(file string, src []byte, family, rootName string, v validator) (Element, *schema) {
-	root, ok := readRoot(file, src, rootName, v.report)
+	root, ok := readRoot(file, src, v.report)
 	if !ok {
+		return root, nil
+	}
+	if root.Name() != rootName {
+		v.errorf(E0701, root.Pos(), "the root element is <%s>, and must be <%s>%s", root.Name(), rootName, rootAdvice(root.Name()))
 		return root, nil
 	}
 	s := schemas()[root.Namespace()]
@@ -50,17 +55,13 @@ func readDocument(file string, src []byte, family, rootName string, v validator)
 	return root, s
 }
 
-func readRoot(file string, src []byte, name string, r *report) (Element, bool) {
+// readRoot is ReadXML with the error in r.
+func readRoot(file string, src []byte, r *report) (Element, bool) {
 	root, err := ReadXML(file, src)
-	if d, failed := err.(Diagnostic); failed {
+	if d, failed := errors.AsType[Diagnostic](err); failed {
 		r.errorf(d.Code, d.Pos, "%s", d.Message)
-		return root, false
 	}
-	if root.Name() != name {
-		r.errorf(E0701, root.Pos(), "the root element is <%s>, and must be <%s>%s", root.Name(), name, rootAdvice(root.Name()))
-		return root, false
-	}
-	return root, true
+	return root, err == nil
 }
 
 func (v validator) element(e Element, at *place) {
