@@ -82,6 +82,15 @@ var WorkflowTable = Table{
 		"GROUPS":     "REDUCE_INPUT_GROUPS",
 	},
 	Functions: map[string]Function{
+		"firstNotNull": PureFunc(firstNotNull, Any, Any),
+		"concat":       concat,
+		"replaceAll":   PureFunc(replaceAll, String, String, String),
+		"appendAll":    PureFunc(appendAll, String, String, String),
+		"trim":         PureFunc(trim, String),
+		"urlEncode":    PureFunc(urlEncode, String),
+		"timestamp":    Func(timestamp),
+		"toJsonStr":    PureFunc(toJSONStr, Map),
+
 		"wf:id":            jobFunc(func(j Job) Value { return orNull(j.ID) }),
 		"wf:name":          jobFunc(func(j Job) Value { return orNull(j.Name) }),
 		"wf:appPath":       jobFunc(func(j Job) Value { return orNull(j.AppPath) }),
