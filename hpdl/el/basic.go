@@ -1,11 +1,15 @@
 package el
 
 import (
+	"errors"
 	"fmt"
+	"maps"
 	"net/url"
+	"slices"
 	"strings"
 
 	"howdah/hpdl/el/javaregex"
+	"howdah/hpdl/props"
 )
 
 func firstNotNull(a Args) (Value, error) {
@@ -68,3 +72,37 @@ func timestamp(w Workflow, _ Args) (Value, error) {
 // the node again. We do not, so they are plain text.
 
 func toJSONStr(a Args) (Value, error) { return toJSON(a[0]), nil }
+
+// toPropertiesStr starts with the two comment lines that Properties.store writes.
+func toPropertiesStr(w Workflow, a Args) (Value, error) {
+	data, err := textMap(a[0])
+	if err != nil {
+		return nil, err
+	}
+	header := w.Now().Format("#\n#Mon Jan 02 15:04:05 MST 2006\n")
+	return header + propertySet(data, hashtableOrder(data)).Properties(), nil
+}
+
+func toConfigurationStr(a Args) (Value, error) {
+	data, err := textMap(a[0])
+	if err != nil {
+		return nil, err
+	}
+	return propertySet(data, slices.Sorted(maps.Keys(data))).XML()
+}
+
+func textMap(v Value) (map[string]string, error) {
+	data, ok := v.(map[string]string)
+	if !ok {
+		return nil, errors.New("it needs a map of text, such as wf:actionData() returns")
+	}
+	return data, nil
+}
+
+func propertySet(data map[string]string, order []string) *props.Set {
+	var set props.Set
+	for _, name := range order {
+		set.Put(name, data[name])
+	}
+	return &set
+}

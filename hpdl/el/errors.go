@@ -93,11 +93,11 @@ type FunctionError struct {
 
 func (e *FunctionError) Unwrap() error { return e.Err }
 
-// LimitError is a result longer than [MaxText].
+// LimitError is a result longer than [MaxText], or far more text than that on the way.
 type LimitError struct{ fault }
 
 func tooLong(offset int) *LimitError {
-	return &LimitError{faultf(offset, "the result is longer than %d MB; pass data of that size in a file", MaxText>>20)}
+	return &LimitError{faultf(offset, "the result is longer than %d MB, or takes over %d MB to build; pass data of that size in a file", MaxText>>20, maxWork>>20)}
 }
 
 // describe shows a value in a message, shortening long text.

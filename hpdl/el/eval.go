@@ -5,6 +5,15 @@ type evaluator struct {
 	scope       Scope
 	joinedEmpty bool // see Part.JoinedEmpty
 	hasRead     bool // a variable or a member has been read; see method
+	built       int  // bytes of text from functions and +=
+}
+
+// build accounts for a new string of the given size.
+func (ev *evaluator) build(offset, size int) error {
+	if ev.built += size; size > MaxText || ev.built > maxWork {
+		return tooLong(offset)
+	}
+	return nil
 }
 
 // node is a piece of a parsed expression. Its offset is where its errors point.
@@ -105,10 +114,8 @@ func (n *call) eval(ev *evaluator) (Value, error) {
 	if err != nil {
 		return nil, &FunctionError{faultf(n.offset, "%s(): %v", n.name, err), n.name, err}
 	}
-	if text, ok := value.(string); ok && len(text) > MaxText {
-		return nil, tooLong(n.offset)
-	}
-	return normalize(value), nil
+	text, _ := value.(string)
+	return normalize(value), ev.build(n.offset, len(text))
 }
 
 type unary struct {
@@ -155,8 +162,8 @@ func (n *binary) eval(ev *evaluator) (Value, error) {
 	switch n.op {
 	case "+=":
 		a, b := toString(left), toString(right)
-		if len(a)+len(b) > MaxText {
-			return nil, tooLong(n.offset)
+		if err := ev.build(n.offset, len(a)+len(b)); err != nil {
+			return nil, err
 		}
 		ev.joinedEmpty = ev.joinedEmpty || a == "" || b == ""
 		value = a + b

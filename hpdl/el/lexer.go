@@ -77,6 +77,9 @@ func lexToken(text string, at int) (token, error) {
 
 func lexWord(text string, at int) token {
 	tok := token{kind: tokenName, offset: at, end: skip(text, at, isNamePart)}
+	if strings.HasPrefix(text[tok.end-1:], "${") {
+		tok.end-- // a nested expression, which has its own error
+	}
 	tok.text = text[at:tok.end]
 	if symbol, ok := wordSymbols[tok.text]; ok {
 		tok.kind, tok.text = tokenSymbol, symbol

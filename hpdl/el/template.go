@@ -23,6 +23,8 @@ const (
 	MaxExpression = 256 << 10
 	// MaxNesting bounds the depth of brackets, calls, ?: and unary operators.
 	MaxNesting = 200
+	// maxWork bounds the bytes of all the strings that one evaluation builds.
+	maxWork = 8 * MaxText
 )
 
 // Template is parsed text. It is immutable, and safe for concurrent use.

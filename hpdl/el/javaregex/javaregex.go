@@ -3,7 +3,8 @@
 // A pattern is translated for regexp2, with every class, anchor and flag spelled
 // out so that the two dialects cannot disagree. What has no translation is
 // refused: the U flag, Unicode blocks, most \p{java...} and \p{Is...} properties,
-// and a class nested in a negated one, whose meaning changed in Java 9.
+// possessive matching in a look-behind, and a class nested in a negated one, whose
+// meaning changed in Java 9.
 //
 // Matching gives up after a time, so it does not belong in code that must replay.
 package javaregex

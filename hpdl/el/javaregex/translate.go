@@ -19,6 +19,7 @@ const (
 	dotAll
 	unicodeCase
 	comments
+	behind // not a flag of Java's, but scoped like one: inside a look-behind
 
 	flagLetters = "idmsux"
 )
@@ -26,13 +27,17 @@ const (
 // translator rewrites a Java pattern for regexp2. Named groups become numbered
 // ones, since regexp2 would number them last.
 type translator struct {
-	rest   string // of the Java pattern
-	out    strings.Builder
-	flags  flags
-	outer  []flags // to restore as each open group closes
-	groups int
-	names  map[string]int
+	rest     string // of the Java pattern
+	out      strings.Builder
+	flags    flags
+	outer    []flags // to restore as each open group closes
+	groups   int
+	names    map[string]int
+	referred int // the highest group in a back-reference
 }
+
+// regexp2 matches a look-behind from right to left, so what it commits to differs.
+var errAtomicBehind = errors.New("possessive repeats and atomic groups are not supported in a look-behind; use plain ones")
 
 // expandQuotes rewrites \Q...\E as escaped characters.
 func expandQuotes(pattern string) string {
@@ -113,6 +118,9 @@ func (t *translator) translate() error {
 			return errors.New("it has too many large classes; simplify it")
 		}
 	}
+	if t.referred > t.groups {
+		return fmt.Errorf("it refers to group %d, which it does not have", t.referred)
+	}
 	if len(t.outer) > 0 {
 		return errors.New("a group is never closed; add ), or escape the ( with a backslash")
 	}
@@ -127,7 +135,12 @@ func (t *translator) openGroup() error {
 	if !strings.HasPrefix(t.rest, "?") {
 		t.groups++
 	} else if m := t.take(lookForm); m != nil {
-		opening += m[0]
+		if opening += m[0]; opening == "(?>" && t.has(behind) {
+			return errAtomicBehind
+		}
+		if strings.HasPrefix(opening, "(?<") {
+			t.flags |= behind
+		}
 	} else if m := t.take(namedGroupForm); m != nil {
 		if t.names[m[1]] != 0 {
 			return fmt.Errorf("two groups are named %q", m[1])
@@ -163,6 +176,9 @@ func (t *translator) repeatedAtom() error {
 	t.out.WriteString(atom)
 	if t.more() {
 		if m := t.take(repeatForm); m != nil {
+			if t.has(behind) && len(m[0]) > 1 && strings.HasSuffix(m[0], "+") {
+				return errAtomicBehind
+			}
 			t.out.WriteString(m[0])
 		}
 	}
@@ -253,6 +269,7 @@ func (t *translator) backReference() (string, error) {
 	} else {
 		return "", nil
 	}
+	t.referred = max(t.referred, group)
 	if t.has(ignoreCase) {
 		return fmt.Sprintf(`(?i:\%d)`, group), nil
 	}
