@@ -3,6 +3,7 @@ package hpdl
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -121,3 +122,14 @@ func (r *report) tolerate(pos Pos, format string, args ...any) {
 		r.found = append(r.found, Warnf(CodeSpelling, pos, format, args...))
 	}
 }
+
+// shorten keeps a message readable, however long the input that it repeats.
+func shorten(s string) string {
+	const most = 200
+	if len(s) <= most {
+		return s
+	}
+	return strings.ToValidUTF8(s[:most], "") + "..."
+}
+
+func quote(s string) string { return strconv.Quote(shorten(s)) }

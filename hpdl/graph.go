@@ -5,7 +5,11 @@ import (
 	"strings"
 )
 
-const maxNodeName = 128
+const (
+	maxNodeName = 128
+	// maxCompared bounds the names compared in search of suggestions, for a huge graph with many faults.
+	maxCompared = 100_000
+)
 
 // checkGraph indexes the nodes and makes the checks that Oozie always makes, in its order: those on
 // every node, and then those on the nodes that can be reached. A transition to a refused name, that
@@ -38,7 +42,7 @@ type graphWalk struct {
 	refused  map[string]bool
 	names    []string
 	state    map[*Node]walkState
-	path     []string
+	path     []*Node
 }
 
 func (g *graphWalk) define(n *Node) {
@@ -80,7 +84,7 @@ func (g *graphWalk) visit(n *Node) {
 		g.workflow.sound = false
 	}
 	g.state[n] = onPath
-	g.path = append(g.path, n.Name)
+	g.path = append(g.path, n)
 	for _, to := range n.Transitions() {
 		switch next := g.workflow.Node(to.Value); {
 		case next == nil || g.state[next] == onPath:
@@ -112,15 +116,29 @@ func (g *graphWalk) refuse(from *Node, to Text, next *Node) {
 	switch {
 	case g.full() || next == from:
 	case next != nil:
-		cycle := append(slices.Clone(g.path[slices.Index(g.path, next.Name):]), next.Name)
-		const shown = 5
-		if len(cycle) > 2*shown+1 {
-			cycle = slices.Replace(cycle, shown, len(cycle)-shown, "...")
-		}
-		g.errorf(E0707, to.Pos, "%s goes back to %s, and a workflow cannot loop: %s", from.describe(), quote(next.Name), strings.Join(cycle, " -> "))
+		g.errorf(E0707, to.Pos, "%s goes back to %s, and a workflow cannot loop: %s", from.describe(), quote(next.Name), g.cycleFrom(next))
 	case !g.refused[to.Value] && nodeName.allows(to.Value):
-		g.errorf(E0708, to.Pos, "%s goes to %s, which does not exist%s", from.describe(), quote(to.Value), DidYouMean(to.Value, g.names))
+		suggestion := ""
+		if g.errors*len(g.names) < maxCompared {
+			suggestion = DidYouMean(to.Value, g.names)
+		}
+		g.errorf(E0708, to.Pos, "%s goes to %s, which does not exist%s", from.describe(), quote(to.Value), suggestion)
 	}
+}
+
+// cycleFrom spells out the path from first back to itself; of a long one, only the ends.
+func (g *graphWalk) cycleFrom(first *Node) string {
+	const shown = 5
+	var names []string
+	cycle := g.path[slices.Index(g.path, first):]
+	for i, n := range cycle {
+		if i < shown || i >= len(cycle)-shown {
+			names = append(names, shorten(n.Name))
+		} else if i == shown {
+			names = append(names, "...")
+		}
+	}
+	return strings.Join(append(names, names[0]), " -> ")
 }
 
 func (n *Node) describe() string {

@@ -2,6 +2,7 @@ package hpdl
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -24,11 +25,20 @@ func Nearest(name string, candidates []string) string {
 			continue
 		}
 		// A name of which nothing is left was not misspelt.
-		if d := levenshtein.ComputeDistance(lower, strings.ToLower(c)); d <= allowed && d < len(name) {
+		if d := distance(lower, strings.ToLower(c)); d <= allowed && d < len(name) {
 			nearest, allowed = c, d-1
 		}
 	}
 	return nearest
+}
+
+// distance counts edits. Two letters that changed places count as one, or "edn" would not find "end".
+func distance(a, b string) int {
+	d := levenshtein.ComputeDistance(a, b)
+	if d == 2 && slices.Equal(slices.Sorted(slices.Values([]byte(a))), slices.Sorted(slices.Values([]byte(b)))) {
+		return 1
+	}
+	return d
 }
 
 // DidYouMean returns the end of a message, `; did you mean "cleanup"?`, or "" if no candidate is close.

@@ -4,9 +4,7 @@ import (
 	"encoding/xml"
 	"errors"
 	"io"
-	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/beevik/etree"
 )
@@ -16,6 +14,7 @@ const (
 	MaxDocumentSize = 16 << 20  // bytes of one file
 	MaxDepth        = 100       // elements, one inside the other
 	MaxElements     = 1_000_000 // elements of one file
+	MaxAttributes   = 1000      // attributes of one element
 	MaxNodes        = 20_000    // nodes of one workflow
 )
 
@@ -129,7 +128,7 @@ func (r *reader) add(token xml.Token, from, to int) error {
 		} else if strings.HasPrefix(raw, "<![CDATA[") {
 			r.text.addLiteral(string(token), r.at(from+len("<![CDATA[")))
 		} else {
-			r.text.add(raw, string(token), r.at(from), false)
+			return r.text.add(raw, string(token), r.at(from), false)
 		}
 	case xml.ProcInst:
 		if strings.EqualFold(token.Target, "xml") {
@@ -150,6 +149,8 @@ func (r *reader) start(tag xml.StartElement, from int) error {
 	switch {
 	case len(r.open) == MaxDepth:
 		return Errorf(E0700, o.pos, "elements are nested deeper than the limit of %d", MaxDepth)
+	case len(tag.Attr) > MaxAttributes:
+		return Errorf(E0700, o.pos, "<%s> has more attributes than the limit of %d", node.FullTag(), MaxAttributes)
 	case r.elements > MaxElements:
 		return Errorf(E0736, o.pos, "the file has more elements than the limit of %d; split it, for example into sub-workflows", MaxElements)
 	case len(r.open) > 0:
@@ -190,7 +191,9 @@ func (r *reader) readAttributes(attrs []xml.Attr, offset int, o *origin) error {
 		to := from + strings.IndexByte(r.src[from:], r.src[from-1])
 		offset = to + 1
 		var b textBuilder
-		b.add(r.src[from:to], a.Value, r.at(from), true)
+		if err := b.add(r.src[from:to], a.Value, r.at(from), true); err != nil {
+			return err
+		}
 		value := b.take()
 
 		if prefix, declares := declaredPrefix(a.Name); declares {
@@ -264,66 +267,3 @@ func (r *reader) finish() error {
 	}
 	return nil
 }
-
-// A textBuilder joins pieces of a value, and anchors each one in the file.
-type textBuilder struct {
-	value   []byte
-	pos     Pos
-	anchors []anchor
-}
-
-func (b *textBuilder) addLiteral(s string, pos Pos) {
-	if len(b.value) == 0 {
-		b.pos = pos
-	} else {
-		b.anchors = append(b.anchors, anchor{len(b.value), pos})
-	}
-	b.value = append(b.value, s...)
-}
-
-// add takes text that was spelled raw and that the decoder read as decoded. In an attribute, XML
-// reads a literal tab or line end as a space, which the decoder does not do.
-func (b *textBuilder) add(raw, decoded string, pos Pos, inAttribute bool) {
-	special := "&"
-	if inAttribute {
-		special = "&\n\t"
-	}
-	for {
-		i := strings.IndexAny(raw, special)
-		if i < 0 {
-			b.addLiteral(raw, pos)
-			return
-		}
-		b.addLiteral(raw[:i], pos)
-		char, size := utf8.DecodeRuneInString(decoded[i:])
-		spelled := 1
-		if raw[i] == '&' {
-			spelled += strings.IndexByte(raw[i:], ';')
-		} else {
-			char = ' '
-		}
-		b.value = utf8.AppendRune(b.value, char)
-		pos, raw, decoded = pos.after(raw[:i+spelled]), raw[i+spelled:], decoded[i+size:]
-	}
-}
-
-// take returns what has been added, and starts afresh.
-func (b *textBuilder) take() Text {
-	text := Text{Value: string(b.value), Pos: b.pos}
-	if b.anchors != nil {
-		text.anchors = new(b.anchors)
-	}
-	*b = textBuilder{value: b.value[:0]}
-	return text
-}
-
-// shorten keeps a message readable, however long the input that it repeats.
-func shorten(s string) string {
-	const most = 200
-	if len(s) <= most {
-		return s
-	}
-	return strings.ToValidUTF8(s[:most], "") + "..."
-}
-
-func quote(s string) string { return strconv.Quote(shorten(s)) }
