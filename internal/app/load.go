@@ -1,0 +1,186 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"strings"
+
+	"howdah/hpdl"
+	"howdah/hpdl/props"
+	"howdah/internal/filesystem"
+)
+
+// Submission is a request to load a workflow.
+type Submission struct {
+	Properties *props.Set
+	Inheritance
+	// Rerun leaves config-default.xml out of the actions' configuration, as Oozie's rerun does.
+	Rerun bool
+}
+
+// LoadWorkflow loads and checks an application. The workflow is nil if the diagnostics have errors.
+func (s *Site) LoadWorkflow(ctx context.Context, sub Submission) (*Workflow, hpdl.Diagnostics) {
+	w, diagnostics, err := s.loadWorkflow(ctx, sub)
+	if err != nil {
+		diagnostic := hpdl.Errorf(hpdl.E0803, hpdl.Pos{}, "%v", err)
+		errors.As(err, &diagnostic)
+		diagnostics = append(diagnostics, diagnostic)
+	}
+	if diagnostics.HasErrors() {
+		return nil, diagnostics
+	}
+	return w, diagnostics
+}
+
+func (s *Site) loadWorkflow(ctx context.Context, sub Submission) (*Workflow, hpdl.Diagnostics, error) {
+	given := sub.Properties.Trim()
+	if err := checkSubmission(given); err != nil {
+		return nil, nil, err
+	}
+	place := s.place(given.Get(UserName), sub.Root)
+	file, definition, err := readDefinition(ctx, place, given, WorkflowPath, "workflow.xml")
+	if err != nil {
+		return nil, nil, err
+	}
+	place.Root = file.Root()
+	properties, configDefault, err := addDefaults(ctx, place, given, file.Parent().Join("config-default.xml"))
+	if err != nil {
+		return nil, nil, err
+	}
+	model, diagnostics := hpdl.ParseWorkflow(FileName(file), definition, hpdl.Options{
+		CustomNamespaces: s.CustomNamespaces,
+		HasProperty:      properties.Has,
+		Inherited:        sub.Global.Over(s.Defaults),
+	})
+	if diagnostics.HasErrors() {
+		return nil, diagnostics, nil
+	}
+	snapshot := Snapshot{File: file, Global: sub.Global, CustomNamespaces: s.CustomNamespaces}
+	if snapshot.Properties, err = properties.Over(props.FromParameters(model.Parameters)).Resolve(); err != nil {
+		return nil, diagnostics, err
+	}
+	if Flag(snapshot.Properties, validateForkJoin, true) {
+		diagnostics = append(diagnostics, model.CheckForkJoin()...)
+	}
+	if !sub.Rerun {
+		snapshot.ConfigDefault = configDefault.Configuration()
+	}
+	if err := CheckReserved(snapshot.Properties); err != nil {
+		return nil, diagnostics, err
+	}
+	w, err := s.assemble(snapshot, definition, model)
+	if err != nil {
+		return nil, diagnostics, err
+	}
+	w.Libraries, err = w.libraries(ctx, sub.Libraries)
+	return w, append(diagnostics, w.check()...), err
+}
+
+func checkSubmission(given *props.Set) error {
+	if !given.Has(UserName) {
+		return hpdl.Errorf(codeNoUser, hpdl.Pos{}, "the job has no %s", UserName)
+	}
+	for _, other := range []string{CoordinatorPath, BundlePath} {
+		if value, _ := given.Lookup(other); value.Value != "" && given.Has(WorkflowPath) {
+			return hpdl.Errorf(codeBadRequest, value.Pos,
+				"both %s and %s are set; remove this one to run the workflow once, or the other to run the schedule", WorkflowPath, other)
+		}
+	}
+	return nil
+}
+
+// readDefinition reads the file that the property names, or the usual file in the folder that it names.
+func readDefinition(ctx context.Context, place Place, given *props.Set, property, usual string) (filesystem.Path, []byte, error) {
+	value, _ := given.Lookup(property)
+	if value.Value == "" {
+		return filesystem.Path{}, nil, hpdl.Errorf(codeBadPath, value.Pos, "set %s to the application's folder or to its %s", property, usual)
+	}
+	text, err := given.Substitute(value)
+	if err != nil {
+		return filesystem.Path{}, nil, err
+	}
+	fsys, file, err := place.Find(ctx, text)
+	var info filesystem.Info
+	if err == nil {
+		info, err = fsys.Stat(ctx, file)
+	}
+	if err == nil && info.IsDir() {
+		file = file.Join(usual)
+	}
+	var definition []byte
+	if err == nil {
+		definition, err = place.Read(ctx, file)
+	}
+	if err != nil {
+		return file, nil, pathFault(value.Pos, property, text, file, err)
+	}
+	return file, definition, nil
+}
+
+func pathFault(pos hpdl.Pos, property, text string, file filesystem.Path, err error) hpdl.Diagnostic {
+	if _, tooLarge := errors.AsType[*filesystem.TooLargeError](err); tooLarge {
+		return hpdl.Errorf(hpdl.E0736, hpdl.Pos{File: FileName(file)}, "%v; split it into sub-workflows", err)
+	}
+	if _, reference, found := strings.Cut(text, "${"); found {
+		name, _, _ := strings.Cut(reference, "}")
+		remedy := "define it"
+		if name == "USER" {
+			remedy = "write ${user.name}, since the environment is never read"
+		}
+		return hpdl.Errorf(codeBadPath, pos, "%s is %q, in which ${%s} is not a property; %s", property, text, name, remedy)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return hpdl.Errorf(codeBadPath, pos, "%s does not exist; correct %s", FileName(file), property)
+	}
+	if errors.Is(err, fs.ErrPermission) {
+		return hpdl.Errorf(codeUnreadable, pos, "cannot read the application: %v", err)
+	}
+	return hpdl.Errorf(codeBadPath, pos, "cannot read the application that %s names: %v", property, err)
+}
+
+// addDefaults lays the given properties over the default files. It also returns the files' own layer, which in Oozie
+// keeps a file's value even where the job overrides it, and in which the last file wins, not the first.
+func addDefaults(ctx context.Context, place Place, given *props.Set, beside filesystem.Path) (properties, layer *props.Set, err error) {
+	listed, _ := given.Lookup(defaultFiles)
+	names, err := given.Substitute(listed)
+	if err != nil {
+		return nil, nil, err
+	}
+	properties = given
+	for _, name := range append(SplitList(names), beside.String()) {
+		_, path, err := place.Find(ctx, name)
+		if err != nil {
+			return nil, nil, hpdl.Errorf(hpdl.E0803, listed.Pos, "cannot read the default properties in %s: %v", name, err)
+		}
+		file, err := readDefaults(ctx, place, path)
+		if err != nil {
+			return nil, nil, err
+		}
+		if file == nil {
+			continue
+		}
+		properties = properties.Over(file)
+		if file, err = resolveLayer(file, properties); err != nil {
+			return nil, nil, err
+		}
+		layer = file.Over(layer)
+	}
+	return properties, layer, nil
+}
+
+// resolveLayer substitutes within a default file. A value that the file cannot complete is the job's value of that name.
+func resolveLayer(file, job *props.Set) (*props.Set, error) {
+	resolved := new(props.Set)
+	for name, value := range file.All() {
+		text, err := file.Substitute(value)
+		if err != nil || strings.Contains(text, "$") {
+			value, _ = job.Lookup(name)
+			if text, err = job.Substitute(value); err != nil {
+				return nil, err
+			}
+		}
+		resolved.PutText(name, hpdl.Text{Value: text, Pos: value.Pos})
+	}
+	return resolved, nil
+}

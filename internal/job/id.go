@@ -1,0 +1,55 @@
+// Package job holds the ids, statuses and records that every layer shares.
+package job
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+)
+
+// ID names a job in Oozie's form, such as 0000012-240101120000123-howdah-W. Clients dispatch on its last letter.
+type ID string
+
+// Action returns the id of one of the job's actions.
+func (id ID) Action(node string) string { return string(id) + "@" + node }
+
+// SplitID separates an action's id into its job and node. The node is empty for the id of a job.
+func SplitID(text string) (id ID, node string) {
+	head, node, _ := strings.Cut(text, "@")
+	return ID(head), node
+}
+
+// maxCounter is the first count that would not fit the id's seven digits.
+const maxCounter = 10_000_000
+
+// IDs hands out ids made of a counter and the time at which it began. The zero value is ready.
+type IDs struct {
+	mu      sync.Mutex
+	began   string
+	counter int
+}
+
+// Workflow returns a new workflow job id.
+func (s *IDs) Workflow() ID {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.began == "" || s.counter == maxCounter {
+		s.began, s.counter = strings.Replace(time.Now().UTC().Format("060102150405.000"), ".", "", 1), 0
+	}
+	s.counter++
+	return ID(fmt.Sprintf("%07d-%s-howdah-W", s.counter-1, s.began))
+}
+
+// RunKey names one run of a job. The first run is 0, and each rerun adds one.
+type RunKey struct {
+	ID  ID  `json:"job"`
+	Run int `json:"run"`
+}
+
+// AttemptKey names one attempt at an action. Attempts count from 1 within a run.
+type AttemptKey struct {
+	RunKey
+	Node   string `json:"node"`
+	Number int    `json:"attempt"`
+}

@@ -1,0 +1,63 @@
+package job
+
+import "fmt"
+
+// Class is one of Oozie's four kinds of failure. It decides what the job does next.
+type Class string
+
+// The failure classes.
+const (
+	ClassError        Class = "ERROR"         // takes the error edge
+	ClassFailed       Class = "FAILED"        // fails the job
+	ClassTransient    Class = "TRANSIENT"     // is tried a few more times, then counts as non-transient
+	ClassNonTransient Class = "NON_TRANSIENT" // suspends the job
+)
+
+// Codes that the interpreter itself gives to actions. Those that begin with HW are Howdah's own.
+const (
+	CodeExpression  = "EL_ERROR"
+	CodeKillNode    = "E0729"
+	CodeKillMessage = "E0756"
+	CodeTimeout     = "HW001"
+)
+
+// Failure is why an attempt did not succeed.
+type Failure struct {
+	Class   Class  `json:"class"`
+	Code    string `json:"code,omitempty"`
+	Message string `json:"message,omitempty"`
+}
+
+// Fail returns a failure with a formatted message.
+func Fail(class Class, code, format string, args ...any) *Failure {
+	return &Failure{Class: class, Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// Error gives the code and message as Oozie joins them.
+func (f *Failure) Error() string {
+	if f.Code == "" {
+		return f.Message
+	}
+	return f.Code + ": " + f.Message
+}
+
+// External is how an action's work is known outside Howdah.
+type External struct {
+	ID         string `json:"id,omitempty"`
+	Status     string `json:"status,omitempty"`
+	TrackerURI string `json:"trackerUri,omitempty"`
+	ConsoleURL string `json:"consoleUrl,omitempty"`
+}
+
+// Outcome is how an attempt ended.
+type Outcome struct {
+	// Failure is nil for a success.
+	Failure  *Failure `json:"failure,omitempty"`
+	External External `json:"external,omitzero"`
+	// Data is the captured output.
+	Data map[string]string `json:"data,omitempty"`
+	// Stderr is the tail of what a failed program wrote.
+	Stderr string `json:"stderr,omitempty"`
+	// Killed says that the failure is only that the attempt was stopped.
+	Killed bool `json:"killed,omitempty"`
+}
