@@ -2,6 +2,7 @@ package app
 
 import (
 	"howdah/hpdl"
+	"howdah/internal/lint"
 )
 
 // check finds the faults that show only once the job's properties are known.
@@ -11,13 +12,14 @@ func (w *Workflow) check() hpdl.Diagnostics {
 	found.add(err)
 	_, err = w.Timeout(hpdl.Text{})
 	found.add(err)
+	defaultLimit := w.Defaults.Configuration.Get(ActionTimeout)
 	for _, node := range w.Model.Nodes {
 		if node.Action == nil {
 			continue
 		}
 		_, err := w.UserRetry(node.Action)
 		found.add(err)
-		if limit, known := w.known(Configuration(node.Action.Body).Get(ActionTimeout), w.Defaults.Configuration.Get(ActionTimeout)); known {
+		if limit, known := w.known(Configuration(node.Action.Body).Get(ActionTimeout), defaultLimit); known {
 			_, err := w.Timeout(limit)
 			found.add(err)
 		}
@@ -27,7 +29,7 @@ func (w *Workflow) check() hpdl.Diagnostics {
 			}
 		}
 	}
-	return found.list
+	return append(found.list, lint.AtSubmission(w.Model, w.Defaults, w.Properties)...)
 }
 
 // known evaluates an action's value, or else its default, if properties alone decide it.

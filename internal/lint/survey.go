@@ -1,0 +1,137 @@
+package lint
+
+import (
+	"strings"
+
+	"howdah/hpdl"
+	"howdah/hpdl/el"
+)
+
+// Survey is what can be learnt of a definition without a job's properties.
+type Survey struct {
+	report
+	parameters []hpdl.Parameter
+	// uses has the gravest use of each name, in the order of first appearance.
+	uses   []*Use
+	byName map[string]*Use
+}
+
+// Faults returns the problems that hold whatever the properties are.
+func (s *Survey) Faults() hpdl.Diagnostics { return s.found }
+
+// A place is a part of a definition, with the rules for expressions there.
+type place struct {
+	table el.Table
+	code  hpdl.Code // Oozie's, for a fault here
+	conf  string    // the function that reads a property here, if any
+	// atSubmission is set where a fault makes Oozie refuse the job.
+	atSubmission bool
+	// skippable is set where the value may never be evaluated.
+	skippable bool
+	// node is the workflow node that holds the value, if any.
+	node *hpdl.Node
+	// onCall, if set, sees each call first, and returns true if it has dealt with it.
+	onCall func(hpdl.Text, el.Call) bool
+}
+
+// read checks the expressions in a value, and notes its variables.
+func (s *Survey) read(text hpdl.Text, at *place) {
+	if !strings.Contains(text.Value, "${") {
+		return
+	}
+	severity := errorIf(!at.skippable)
+	template, err := el.Parse(text.Value)
+	if fault, ok := err.(el.Error); ok {
+		s.at(severity, at.code, text, fault.Offset(), "%v", fault)
+		return
+	}
+	uses := template.Uses()
+	tested := map[string]bool{}
+	for _, call := range uses.Calls {
+		if call.Name == at.conf && len(call.Args) == 1 {
+			tested[call.Args[0].Text] = true
+		}
+		if at.onCall != nil && at.onCall(text, call) || s.full(severity) {
+			continue
+		}
+		if err := at.table.Check(call); err != nil {
+			s.at(severity, at.code, text, call.Offset, "%v", err)
+		}
+	}
+	for _, method := range uses.Methods {
+		s.at(hpdl.Warning, codeMethod, text, method.Offset,
+			"Oozie never runs a method such as .%s(): it comes out empty, or fails; use a function or an operator", method.Name)
+	}
+	s.readVariables(text, uses.Variables, tested, at)
+}
+
+// readVariables notes the variables of a value. tested are the names that it also reads as properties.
+func (s *Survey) readVariables(text hpdl.Text, variables []el.Variable, tested map[string]bool, at *place) {
+	var found []*Use
+	var dashed *Use
+	end := 0
+	for _, v := range variables {
+		_, constant := at.table.Constants[v.Name]
+		// In ${wf:conf('x') eq '' ? 'none' : x} the author has allowed for a missing x.
+		if constant || v.Conditional && tested[v.Name] {
+			continue
+		}
+		use := &Use{Name: v.Name, text: text, offset: v.Offset, at: at, sure: !v.Conditional && !at.skippable}
+		if v.Offset < end {
+			dashed.operands = append(dashed.operands, v.Name)
+			continue
+		}
+		if compound := compoundName(text.Value, v); compound != "" {
+			use.Name, use.operands = compound, []string{v.Name}
+			dashed, end = use, v.Offset+len(compound)
+		}
+		found = append(found, use)
+	}
+	for _, use := range found {
+		s.note(use)
+	}
+}
+
+func (s *Survey) readAll(at *place, texts ...hpdl.Text) {
+	for _, text := range texts {
+		s.read(text, at)
+	}
+}
+
+func (s *Survey) readConfiguration(c hpdl.Configuration, at *place) {
+	for _, p := range c {
+		s.readAll(at, p.Name, p.Value)
+	}
+}
+
+func (s *Survey) readSLA(sla *hpdl.SLA, at *place) {
+	if sla != nil {
+		s.readAll(at, sla.NominalTime, sla.ShouldStart, sla.ShouldEnd, sla.MaxDuration, sla.AlertEvents, sla.AlertContact,
+			sla.NotificationMsg, sla.UpstreamApps, sla.AppName, sla.ParentClientID, sla.ParentSLAID, sla.DevContact,
+			sla.QAContact, sla.SEContact, sla.AlertFrequency, sla.AlertPercentage)
+	}
+}
+
+// compoundName returns the dotted or dashed name that v starts, unless that is a method call or a sum such as n-1.
+func compoundName(text string, v el.Variable) string {
+	if v.Compound == "" || strings.HasPrefix(text[v.Offset+len(v.Compound):], "(") ||
+		strings.Trim(v.Compound[len(v.Name):], "-.0123456789") == "" {
+		return ""
+	}
+	return v.Compound
+}
+
+func (s *Survey) note(use *Use) {
+	if s.byName == nil {
+		s.byName = map[string]*Use{}
+	}
+	first := s.byName[use.Name]
+	if first == nil {
+		first = use
+		s.byName[use.Name], s.uses = use, append(s.uses, use)
+	} else if use.gravity() > first.gravity() {
+		use.count = first.count
+		*first = *use
+	}
+	first.count++
+}
