@@ -13,7 +13,7 @@ import (
 )
 
 // FileSystem is one back end, acting for one user. Paths are absolute and have a scheme.
-// A change is durable when its call returns. Errors match fs.ErrNotExist, fs.ErrPermission,
+// Create, Mkdirs, Rename and Delete are durable on return. Errors match fs.ErrNotExist, fs.ErrPermission,
 // fs.ErrExist, ErrNotDir and ErrIsDir under errors.Is.
 type FileSystem interface {
 	// Stat describes p, or what p links to. A path that runs through a file does not exist.
