@@ -1,0 +1,91 @@
+# shellcheck shell=bash disable=SC2034
+# Paths, configuration files and the life of a daemon.
+
+home=$(readlink -m "${TESTBED_HOME:-${XDG_CACHE_HOME:-$HOME/.cache}/howdah-testbed}")
+jdk=$home/jdk
+java=$jdk/bin/java
+conf=$home/conf
+hadoop_cp="$conf:$home/hadoop/*"
+user=$(id -un)
+lo=127.0.0.1
+
+# Short-lived and mostly idle JVMs gain nothing from the optimising compiler or a parallel collector.
+light_jvm=(-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -Xverify:none)
+
+die() {
+  echo "testbed: $*" >&2
+  exit 1
+}
+
+# site FILE NAME=VALUE... writes a Hadoop configuration file, in one step since daemons may be reading it.
+site() {
+  local file=$1 setting value
+  shift
+  mkdir -p "$(dirname "$file")"
+  {
+    echo '<configuration>'
+    for setting; do
+      value=${setting#*=}
+      value=${value//&/\&amp;}
+      echo "  <property><name>${setting%%=*}</name><value>${value//</\&lt;}</value></property>"
+    done
+    echo '</configuration>'
+  } >"$file.new"
+  mv "$file.new" "$file"
+}
+
+# alive NAME succeeds if that daemon runs. The environment tells it from a stranger that has reused its process id.
+alive() {
+  [ -e "$home/pid/$1" ] && grep -qazxF "HADOOP_HOME=$home" "/proc/$(<"$home/pid/$1")/environ" 2>/dev/null
+}
+
+# spawn NAME COMMAND... starts a daemon, unless it runs.
+spawn() {
+  local name=$1
+  shift
+  if alive "$name"; then return; fi
+  mkdir -p "$home/log" "$home/pid"
+  (cd "$home" && JAVA_HOME=$jdk HADOOP_HOME=$home exec setsid "$@") >"$home/log/$name.log" 2>&1 </dev/null &
+  echo $! >"$home/pid/$name"
+}
+
+# await NAME COMMAND... waits until the command succeeds, and gives up if that daemon ends.
+await() {
+  local name=$1 deadline=$((SECONDS + 240))
+  shift
+  until "$@" >/dev/null 2>&1; do
+    if ((SECONDS > deadline)) || ! kill -0 "$(<"$home/pid/$name")" 2>/dev/null; then
+      tail -n 15 "$home/log/$name.log" >&2
+      die "$name did not start; see $home/log/$name.log"
+    fi
+    sleep 0.2
+  done
+}
+
+# halt NAME... ends daemons. Most die at once, as in a crash; those with children of their own get to end them.
+halt() {
+  local name pid signal
+  for name; do
+    if alive "$name"; then
+      pid=$(<"$home/pid/$name")
+      case $name in
+        nodemanager | mariadb | postgres) signal=TERM ;;
+        *) signal=KILL ;;
+      esac
+      kill "-$signal" "$pid"
+      for _ in {1..150}; do
+        alive "$name" || break
+        sleep 0.1
+      done
+      if alive "$name"; then kill -KILL "$pid"; fi
+      # Ports and file locks are free only once the last thread has gone.
+      while grep -qE '^Threads:\s+([2-9]|[0-9]{2,})' "/proc/$pid/status" 2>/dev/null; do sleep 0.05; done
+    fi
+    rm -f "$home/pid/$name"
+  done
+}
+
+# answers URL TEXT succeeds if the page holds the text.
+answers() { [[ $(curl -fsS --max-time 5 --noproxy '*' "$1") == *"$2"* ]]; }
+
+listens() { : <"/dev/tcp/$lo/$1"; }
