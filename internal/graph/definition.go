@@ -93,7 +93,7 @@ func transitions(w *hpdl.Workflow) []transition {
 // each event's instances on its edge. A dataset that is both read and written appears twice.
 func FromCoordinator(c *hpdl.Coordinator) *Graph {
 	g := &Graph{title: c.Name.Value}
-	workflow := g.add(node{kind: applicationKind, name: c.AppPath.Value, detail: "workflow, frequency " + bare(c.Frequency.Value)})
+	workflow := g.add(node{kind: applicationKind, name: c.AppPath.Value, detail: "workflow, frequency " + coordValue(c.Frequency)})
 	dataset := func(seen map[string]int, name, detail string) int {
 		if _, ok := seen[name]; !ok {
 			seen[name] = g.add(node{kind: datasetKind, name: name, detail: detail})
@@ -105,23 +105,24 @@ func FromCoordinator(c *hpdl.Coordinator) *Graph {
 		g.edges = append(g.edges, edge{from: dataset(inputs, in.Dataset.Value, "input"), to: workflow, label: instances(in)})
 	}
 	for _, out := range c.Outputs {
-		g.edges = append(g.edges, edge{from: workflow, to: dataset(outputs, out.Dataset.Value, "output"), label: instance(out.Instance)})
+		g.edges = append(g.edges, edge{from: workflow, to: dataset(outputs, out.Dataset.Value, "output"), label: coordValue(out.Instance)})
 	}
 	return g
 }
 
 func instances(in hpdl.DataIn) string {
 	if in.StartInstance.Present() {
-		return instance(in.StartInstance) + " to " + instance(in.EndInstance)
+		return coordValue(in.StartInstance) + " to " + coordValue(in.EndInstance)
 	}
 	each := make([]string, len(in.Instances))
 	for i, t := range in.Instances {
-		each[i] = instance(t)
+		each[i] = coordValue(t)
 	}
 	return strings.Join(each, ", ")
 }
 
-func instance(t hpdl.Text) string {
+// coordValue shortens ${coord:current(0)} to current(0).
+func coordValue(t hpdl.Text) string {
 	return strings.TrimPrefix(bare(t.Value), "coord:")
 }
 

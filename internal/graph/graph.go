@@ -20,7 +20,7 @@ const (
 	// MaxPixels is the most pixels in a PNG.
 	MaxPixels = 32_000_000
 	// MaxWaypoints is the most rows that edges may pass on their way, summed over the edges.
-	// Edges to one node share their way, and count once.
+	// Edges that run together count once.
 	MaxWaypoints = 250_000
 )
 

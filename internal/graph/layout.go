@@ -11,10 +11,12 @@ const (
 	margin       = 20.0
 	nodeGap      = 24.0 // between a node and its neighbour in a row
 	laneGap      = 16.0 // between edges or labels in a row
-	paddingX     = 16.0
+	paddingX     = 18.0
 	paddingY     = 8.0
 	minNodeWidth = 72.0
 )
+
+const maxWaypointsApart = 10_000
 
 // layout is a layered drawing in Sugiyama's manner. Nodes stand in rows. An edge has a place of its
 // own in each row that it passes, and moves sideways only between rows, so it never meets a node.
@@ -85,8 +87,16 @@ func (g *Graph) layOut() (*layout, error) {
 		v.width, v.height = max(width+2*paddingX, minNodeWidth), height+2*paddingY
 	}
 	lanes := map[lane]*vertex{}
+	toJoins := 0
 	for _, e := range g.edges {
-		l.routes = append(l.routes, l.addRoute(e, lanes, r))
+		// A fork's short paths would cross its longer ones to meet early, so they keep apart
+		// until their join, for as long as that is cheap.
+		apart := false
+		if g.nodes[e.to].kind == joinKind && !e.onError {
+			toJoins += max(rows[e.to]-rows[e.from]-1, 0)
+			apart = toJoins <= maxWaypointsApart
+		}
+		l.routes = append(l.routes, l.addRoute(e, apart, lanes, r))
 		if len(lanes) > MaxWaypoints {
 			return nil, fmt.Errorf("%w: its edges pass more than %d rows in all; use the dot format", ErrTooLarge, MaxWaypoints)
 		}
@@ -107,16 +117,18 @@ func (l *layout) addVertex(role role, row int) *vertex {
 type lane struct {
 	row, to int
 	onError bool
-	// reversedFrom keeps an edge that points up apart from all others; it is nil for the rest.
-	reversedFrom *vertex
+	// owner is the source of an edge that keeps to itself, and nil for the rest.
+	owner *vertex
 }
 
-func (l *layout) addRoute(e edge, lanes map[lane]*vertex, r *ruler) route {
+func (l *layout) addRoute(e edge, apart bool, lanes map[lane]*vertex, r *ruler) route {
 	last, end := l.vertices[e.from], l.vertices[e.to]
 	key := lane{to: e.to, onError: e.onError}
 	reversed := last.row > end.row
+	if reversed || apart {
+		key.owner = last
+	}
 	if reversed {
-		key.reversedFrom = last
 		last, end = end, last
 	}
 	weight := normalWeight

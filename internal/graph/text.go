@@ -14,7 +14,7 @@ import (
 
 // Lengths of text, in characters. Longer text loses its middle.
 const (
-	lineLength  = 30
+	lineLength  = 32
 	nameLength  = 128
 	labelLength = 72
 )
@@ -67,14 +67,14 @@ func shorten(s string, limit int) string {
 	return string(runes[:head]) + "…" + string(runes[len(runes)-(limit-head-1):])
 }
 
-// wrap breaks s into lines, after a space or a separator where there is one near the line's end.
+// wrap breaks s into lines, after a space or a separator where there is one.
 func wrap(s string, size float64, color rgb) []line {
 	var lines []line
 	for rest := []rune(s); len(rest) > 0; {
 		end := len(rest)
 		if end > lineLength {
 			end = lineLength
-			for i := lineLength; i > lineLength/3; i-- {
+			for i := lineLength; i > 3; i-- {
 				if strings.ContainsRune(" _-/,(", rest[i-1]) {
 					end = i
 					break
