@@ -2,6 +2,7 @@ package rpc
 
 import (
 	"fmt"
+	"math"
 
 	"google.golang.org/protobuf/encoding/protowire"
 )
@@ -44,7 +45,7 @@ type Fields struct {
 
 type field struct {
 	number protowire.Number
-	varint uint64
+	scalar uint64
 	bytes  []byte
 }
 
@@ -63,7 +64,10 @@ func decode(data []byte, failure *error) Fields {
 		next := field{number: number}
 		switch kind {
 		case protowire.VarintType:
-			next.varint, _ = protowire.ConsumeVarint(data[tagSize:])
+			next.scalar, _ = protowire.ConsumeVarint(data[tagSize:])
+		case protowire.Fixed32Type:
+			bits, _ := protowire.ConsumeFixed32(data[tagSize:])
+			next.scalar = uint64(bits)
 		case protowire.BytesType:
 			next.bytes, _ = protowire.ConsumeBytes(data[tagSize:])
 		}
@@ -94,10 +98,15 @@ func (f Fields) last(number protowire.Number) field {
 func (f Fields) Has(number protowire.Number) bool { return f.last(number).number == number }
 
 // Int reads an int32, int64, uint32, uint64 or enum field.
-func (f Fields) Int(number protowire.Number) int64 { return int64(f.last(number).varint) }
+func (f Fields) Int(number protowire.Number) int64 { return int64(f.last(number).scalar) }
 
 // Bool reads a bool field.
 func (f Fields) Bool(number protowire.Number) bool { return f.Int(number) != 0 }
+
+// Float reads a float field.
+func (f Fields) Float(number protowire.Number) float64 {
+	return float64(math.Float32frombits(uint32(f.last(number).scalar)))
+}
 
 // Text reads a string field.
 func (f Fields) Text(number protowire.Number) string { return string(f.Bytes(number)) }
