@@ -7,7 +7,8 @@ const StderrTailSize = 8 << 10
 
 // Result is how an attempt ended.
 type Result struct {
-	// Failure is set if the command could not start or its output could not be collected.
+	// Failure is set if the command could not start, its output could not be collected, or the
+	// job that it submitted did not succeed.
 	Failure *Failure `json:"failure,omitempty"`
 	// Killed means that the attempt was told to stop before its command ended, or began.
 	Killed bool `json:"killed,omitempty"`
@@ -21,6 +22,12 @@ type Result struct {
 	Captured   []byte `json:"captured,omitempty"`
 	OverLimit  bool   `json:"overLimit,omitempty"`
 	StderrTail string `json:"stderrTail,omitempty"`
+
+	// Diagnostics is YARN's or MapReduce's own account of a kill or a failure.
+	Diagnostics string `json:"diagnostics,omitempty"`
+	// Counters are those of a followed job, in the JSON that Oozie gives to hadoop:counters. They
+	// are empty if the job history server could not give them, and Diagnostics then says why.
+	Counters string `json:"counters,omitempty"`
 
 	// Started is zero if the command never started.
 	Started time.Time `json:"started,omitzero"`
@@ -52,6 +59,8 @@ const (
 	CannotStart Cause = "cannot-start"
 	// CannotCapture is a command that succeeded, but whose output could not be read.
 	CannotCapture Cause = "cannot-capture"
+	// JobFailed is a followed job that failed, was killed, or was never submitted.
+	JobFailed Cause = "job-failed"
 )
 
 // Failed returns the result of an attempt that ends now, without its command having run.

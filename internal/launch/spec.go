@@ -26,7 +26,9 @@ type Spec struct {
 	// Command is looked up in the working directory and then on the launcher's PATH, unless it
 	// holds a slash. A PATH in Env does not change the search. No shell reads Command or Args.
 	Command string `json:"command"`
-	Args    []Text `json:"args,omitempty"`
+	// Java, in place of Command, runs the node's $JAVA_HOME/bin/java, or else the java on its PATH.
+	Java bool   `json:"java,omitempty"`
+	Args []Text `json:"args,omitempty"`
 	// Env is laid over the runner's base environment.
 	Env map[string]Text `json:"env,omitempty"`
 
@@ -36,20 +38,50 @@ type Spec struct {
 
 	// Capture is nil if no output is wanted.
 	Capture *Capture `json:"capture,omitempty"`
+
+	// Container and Children mean nothing off YARN.
+	Container Container `json:"container,omitzero"`
+	Children  Children  `json:"children,omitzero"`
+
+	// NodeClassPath is set by the runner, and gives HadoopClassPath: entries in which the node
+	// expands $NAME and {{NAME}}. If there are none, it asks "hadoop classpath".
+	NodeClassPath []string `json:"nodeClassPath,omitempty"`
 }
 
-// Text is an argument or an environment value, as pieces to be joined by the working directory's
-// absolute path. Nothing inside a piece is ever expanded, so users' text needs no escaping.
-type Text []string
+// Container is the launcher's place on YARN. Zero values mean the defaults.
+type Container struct {
+	// MemoryMB covers the command and all its processes. The default is 2048, as in Oozie.
+	MemoryMB int `json:"memoryMB,omitempty"`
+	// VCores is 1 by default, and Queue "default".
+	VCores   int    `json:"vcores,omitempty"`
+	Queue    string `json:"queue,omitempty"`
+	Priority int    `json:"priority,omitempty"`
+	// ViewACL and ModifyACL are in Hadoop's form, "user1,user2 group1,group2" or "*". By default
+	// only the owner has access.
+	ViewACL   string `json:"viewAcl,omitempty"`
+	ModifyACL string `json:"modifyAcl,omitempty"`
+}
 
-// Literal returns text that stands for itself.
-func Literal(text string) Text { return Text{text} }
+// Children describes the YARN applications that the command may start.
+type Children struct {
+	// Tag is the YARN tag, in lower case, that the command gives them. By it they are listed, and
+	// killed unless the command succeeds. Attempts that run one after another may share a tag.
+	Tag string `json:"tag,omitempty"`
+	// Role is empty for a command that is not expected to start any, which is never held back.
+	Role Role `json:"role,omitempty"`
+}
 
-// InWorkDir returns prefix followed by the absolute path of name in the working directory.
-func InWorkDir(prefix, name string) Text { return Text{prefix, "/" + name} }
+// Role is what a command does about its children.
+type Role string
 
-// Expand returns the text as the program sees it.
-func (t Text) Expand(workDir string) string { return strings.Join(t, workDir) }
+const (
+	// Awaits is a command that may wait for them. Only so many are let into a queue at once, so
+	// that their children have room.
+	Awaits Role = "awaits"
+	// Submits is a command that submits one MapReduce job and exits. The attempt then follows the
+	// job, and ends as it does. Only a runner on YARN can do that.
+	Submits Role = "submits"
+)
 
 // File is a small generated file, such as action.xml.
 type File struct {
@@ -76,8 +108,11 @@ type Capture struct {
 
 // Validate reports what would keep the spec from running anywhere.
 func (s Spec) Validate() error {
-	if s.Command == "" {
+	if s.Command == "" && !s.Java {
 		return errors.New("there is no command to run")
+	}
+	if s.Children.Role == Submits && s.Children.Tag == "" {
+		return errors.New("a job cannot be followed without a tag to find it by")
 	}
 	for name := range s.Env {
 		if name == "" || strings.ContainsAny(name, "=\x00") {

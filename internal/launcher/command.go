@@ -22,7 +22,7 @@ const defaultPath = "/usr/local/bin:/usr/bin:/bin"
 var errNotFound = errors.New("is neither in the working directory nor on the PATH; ship it with <file>, or install it")
 
 func startCause(err error) launch.Cause {
-	if errors.Is(err, errNotFound) {
+	if errors.Is(err, errNotFound) || errors.Is(err, errNoJava) {
 		return launch.CommandNotFound
 	}
 	return launch.CannotStart
@@ -30,10 +30,19 @@ func startCause(err error) launch.Cause {
 
 // start returns the pid of the running command. Its output goes straight to files, so that no
 // process can hold up the launcher by keeping a pipe open.
-func (f Folder) start(spec launch.Spec) (pid int, err error) {
+func (f Folder) start(spec launch.Spec, ownGroup bool) (pid int, err error) {
 	searchPath := os.Getenv("PATH")
 	if searchPath == "" {
 		searchPath = defaultPath
+	}
+	values, err := f.nodeValues(spec)
+	if err != nil {
+		return 0, err
+	}
+	if spec.Java {
+		if spec.Command, err = findJava(); err != nil {
+			return 0, err
+		}
 	}
 	searchPath = ".:" + searchPath
 	program, err := lookUp(spec.Command, searchPath, f.WorkDir())
@@ -45,10 +54,9 @@ func (f Folder) start(spec launch.Spec) (pid int, err error) {
 	}
 	argv := []string{spec.Command}
 	for _, arg := range spec.Args {
-		argv = append(argv, arg.Expand(f.WorkDir()))
+		argv = append(argv, arg.Expand(values, os.Getenv))
 	}
-	// A group of its own keeps a script's "kill 0" away from the launcher.
-	attr := &syscall.ProcAttr{Dir: f.WorkDir(), Env: f.environment(spec, searchPath), Sys: &syscall.SysProcAttr{Setpgid: true}}
+	attr := &syscall.ProcAttr{Dir: f.WorkDir(), Env: f.environment(spec, searchPath, values), Sys: &syscall.SysProcAttr{Setpgid: ownGroup}}
 	const logFlags = syscall.O_WRONLY | syscall.O_CREAT | syscall.O_APPEND
 	for _, stream := range []struct {
 		name  string
@@ -102,7 +110,7 @@ func lookUp(command, searchPath, workDir string) (string, error) {
 	return denied, nil
 }
 
-func (f Folder) environment(spec launch.Spec, searchPath string) []string {
+func (f Folder) environment(spec launch.Spec, searchPath string, values map[launch.NodeValue]string) []string {
 	entries := map[string]string{}
 	set := func(entry string) {
 		name, _, _ := strings.Cut(entry, "=")
@@ -114,7 +122,7 @@ func (f Folder) environment(spec launch.Spec, searchPath string) []string {
 	set("PATH=" + searchPath)
 	set("PWD=" + f.WorkDir())
 	for name, value := range spec.Env {
-		set(name + "=" + value.Expand(f.WorkDir()))
+		set(name + "=" + value.Expand(values, os.Getenv))
 	}
 	set(f.Tag())
 	return slices.Sorted(maps.Values(entries))

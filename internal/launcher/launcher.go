@@ -83,7 +83,7 @@ func (f Folder) execute(told context.Context) (launch.Result, error) {
 	}
 	adoptOrphans()
 	result := launch.Result{Started: time.Now()}
-	pid, err := f.start(spec)
+	pid, err := f.start(spec, true)
 	if err != nil {
 		return launch.Failed(startCause(err), err), nil
 	}

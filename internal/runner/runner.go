@@ -10,6 +10,7 @@ import (
 
 // Runner runs each attempt's command at most once. Every call may be repeated, concurrently or
 // after a crash. An error is a fault of the runner and says nothing about the attempt: call again.
+// It is a *Fault where the cause is known.
 type Runner interface {
 	// Submit queues the attempt, unless it is already known, and returns its status without
 	// waiting. The work is not tied to ctx. A spec that cannot run ends with a launch.Failure.
@@ -69,6 +70,14 @@ type Status struct {
 	// Stdout and Stderr tell where the logs are or will be: absolute file names, or URLs.
 	Stdout string `json:"stdout,omitempty"`
 	Stderr string `json:"stderr,omitempty"`
+	// Reason says, in words for the user, what a queued attempt or its child is waiting for, or why
+	// an attempt is lost.
+	Reason string `json:"reason,omitempty"`
+	// ConsoleURL is the cluster's page for the attempt.
+	ConsoleURL string `json:"consoleUrl,omitempty"`
+	// ChildIDs are the jobs that the command started, oldest first: job_... for MapReduce and
+	// application_... for others. Until the attempt ends, the list may lag.
+	ChildIDs []string `json:"childIds,omitempty"`
 	// Result is set when State is Ended.
 	Result *launch.Result `json:"result,omitempty"`
 }

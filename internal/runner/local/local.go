@@ -31,6 +31,9 @@ type Config struct {
 	FileSystems *filesystem.Registry
 	// MaxRunning is how many attempts may run at once. 0 means DefaultMaxRunning().
 	MaxRunning int
+	// HadoopClassPath gives launch.HadoopClassPath; $NAME is expanded. If it is empty, and an action
+	// needs it, the launcher asks "hadoop classpath".
+	HadoopClassPath []string
 	// Hint may be nil.
 	Hint runner.Hint
 }
@@ -144,6 +147,7 @@ func (r *Runner) Submit(ctx context.Context, attempt runner.Attempt, spec launch
 	}
 	t := r.tasks[p.id]
 	if t == nil {
+		spec.NodeClassPath = r.config.HadoopClassPath
 		t = &task{place: p, attempt: attempt, spec: &spec}
 		r.tasks[p.id] = t
 		r.queue = append(r.queue, t)

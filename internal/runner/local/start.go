@@ -173,6 +173,9 @@ func (r *Runner) stage(ctx context.Context, t *task) error {
 	if err := t.spec.Validate(); err != nil {
 		return err
 	}
+	if t.spec.Children.Role == launch.Submits {
+		return errors.New("a job that is submitted to a cluster cannot be followed from here; give the action that cluster's resource manager")
+	}
 	if err := t.place.clear(); err != nil {
 		return err
 	}
