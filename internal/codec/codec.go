@@ -9,11 +9,13 @@ package codec
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	commonpb "go.temporal.io/api/common/v1"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/worker"
 	"google.golang.org/protobuf/proto"
 
 	"howdah/internal/secret"
@@ -45,7 +47,24 @@ func (c *Codec) Apply(options client.Options) client.Options {
 		DriverSelector:       c.driver,
 		PayloadSizeThreshold: maxInline + 1,
 	}
+	options.Plugins = append(slices.Clip(options.Plugins), sizeCheckOff{})
 	return options
+}
+
+// sizeCheckOff turns off the size check of every worker of a client. The SDK measures a local activity's result
+// before moving it to the store, so one over 2 MB would fail its workflow task for ever.
+type sizeCheckOff struct {
+	client.PluginBase
+	workerPluginBase
+}
+
+type workerPluginBase = worker.PluginBase
+
+func (sizeCheckOff) Name() string { return "howdah-codec" }
+
+func (sizeCheckOff) ConfigureWorker(_ context.Context, options worker.PluginConfigureWorkerOptions) error {
+	options.WorkerOptions.DisablePayloadErrorLimit = true
+	return nil
 }
 
 // Decode returns the clear form of a payload as Temporal holds it. One that is in clear already comes back as it is.

@@ -9,6 +9,7 @@ import (
 
 	commonpb "go.temporal.io/api/common/v1"
 	failurepb "go.temporal.io/api/failure/v1"
+	historypb "go.temporal.io/api/history/v1"
 	"go.temporal.io/api/proxy"
 	workflowpb "go.temporal.io/api/workflow/v1"
 	"go.temporal.io/sdk/converter"
@@ -57,6 +58,11 @@ func (h *Handler) reveal(ctx context.Context, method string, req, reply any, con
 	})
 	if err != nil {
 		return err
+	}
+	if page, ok := reply.(interface{ GetHistory() *historypb.History }); ok {
+		for _, event := range page.GetHistory().GetEvents() {
+			labelLocalActivity(event)
+		}
 	}
 	return proxy.VisitFailures(ctx, message, proxy.VisitFailuresOptions{
 		Visitor: func(ctx *proxy.VisitFailuresContext, failure *failurepb.Failure) error {

@@ -18,6 +18,7 @@ import (
 	"github.com/gofrs/flock"
 	"go.temporal.io/sdk/client"
 	sdklog "go.temporal.io/sdk/log"
+	"go.temporal.io/sdk/worker"
 	"go.temporal.io/server/common/config"
 	"go.temporal.io/server/common/metrics"
 	"go.temporal.io/server/common/primitives"
@@ -47,15 +48,15 @@ type Config struct {
 
 // A Server is a running Temporal. Its ports are on loopback, and answer only to the holder of ClientOptions.
 type Server struct {
-	lock      *flock.Flock
-	logger    *serverLogger
-	database  *config.SQL
-	ports     ports
-	tls       *tls.Config
-	core      temporal.Server
-	stopping  chan struct{}
-	stoppable sync.WaitGroup
-	stop      func() error
+	lock       *flock.Flock
+	logger     *serverLogger
+	database   *config.SQL
+	ports      ports
+	tls        *tls.Config
+	core       temporal.Server
+	stopping   chan struct{}
+	background sync.WaitGroup
+	stop       func() error
 }
 
 // Start returns once the server takes requests. ctx bounds only the start.
@@ -64,6 +65,10 @@ func Start(ctx context.Context, cfg Config) (*Server, error) {
 	if cfg.Dir == "" || cfg.Retention < 0 {
 		return nil, errors.New("start Temporal: it needs a folder, and a retention that is not negative")
 	}
+	// The first worker in a process, Temporal's own included, would otherwise spend a quarter of a second
+	// hashing the executable to name its build.
+	worker.SetBinaryChecksum("howdah")
+
 	lock, err := lockDir(cfg.Dir)
 	if err != nil {
 		return nil, fmt.Errorf("start Temporal: %w", err)
@@ -73,21 +78,24 @@ func Start(ctx context.Context, cfg Config) (*Server, error) {
 		return nil, errors.Join(fmt.Errorf("start Temporal in %s: %w", cfg.Dir, err), lock.Unlock())
 	}
 	s.stop = sync.OnceValue(s.shutDown)
-	s.stoppable.Go(s.runWorkerService)
+	s.background.Go(s.runWorkerService)
 	return s, nil
 }
 
 // ClientOptions returns the address, namespace and certificate that a client needs, and a logger for it.
 func (s *Server) ClientOptions() client.Options {
 	return client.Options{
-		HostPort:          s.ports.address(primitives.FrontendService),
-		Namespace:         Namespace,
-		Logger:            sdklog.NewStructuredLogger(s.logger.clientLogger()),
-		ConnectionOptions: client.ConnectionOptions{TLS: s.tls.Clone()},
+		HostPort:  s.ports.address(primitives.FrontendService),
+		Namespace: Namespace,
+		Logger:    sdklog.NewStructuredLogger(s.logger.clientLogger()),
+		ConnectionOptions: client.ConnectionOptions{
+			TLS:             s.tls.Clone(),
+			GrpcCompression: &client.GrpcCompressionNone{}, // Gzip gains nothing on loopback.
+		},
 	}
 }
 
-// Stop shuts the server down and frees its folder. Stop workers first, or it waits a second for their polls.
+// Stop shuts the server down and frees its folder. It gives open polls a second to end.
 func (s *Server) Stop() error {
 	return s.stop()
 }
@@ -167,6 +175,6 @@ func (s *Server) runWorkerService() {
 func (s *Server) shutDown() error {
 	s.logger.stopping.Store(true)
 	close(s.stopping)
-	s.stoppable.Wait()
+	s.background.Wait()
 	return errors.Join(s.core.Stop(), s.lock.Unlock())
 }

@@ -3,9 +3,11 @@ package embedded
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"sync/atomic"
 
 	"go.temporal.io/server/common/log/tag"
+	"google.golang.org/grpc"
 )
 
 // serverLogger passes the server's errors to slog. Its warnings concern clusters and become debug messages,
@@ -25,7 +27,6 @@ func (*serverLogger) Info(string, ...tag.Tag)  {}
 
 func (l *serverLogger) Warn(msg string, tags ...tag.Tag)   { l.log(slog.LevelDebug, msg, tags) }
 func (l *serverLogger) DPanic(msg string, tags ...tag.Tag) { l.Error(msg, tags...) }
-func (l *serverLogger) Fatal(msg string, tags ...tag.Tag)  { l.Panic(msg, tags...) }
 
 func (l *serverLogger) Error(msg string, tags ...tag.Tag) {
 	level := slog.LevelError
@@ -33,6 +34,13 @@ func (l *serverLogger) Error(msg string, tags ...tag.Tag) {
 		level = slog.LevelDebug
 	}
 	l.log(level, msg, tags)
+}
+
+// Fatal spares the process when Stop overtakes the goroutine that was about to serve a port.
+func (l *serverLogger) Fatal(msg string, tags ...tag.Tag) {
+	if !slices.ContainsFunc(tags, func(t tag.Tag) bool { return t.Value() == grpc.ErrServerStopped.Error() }) {
+		l.Panic(msg, tags...)
+	}
 }
 
 // Panic must not return: the server's code goes on as though the process had ended.
