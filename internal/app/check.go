@@ -7,6 +7,12 @@ import (
 
 // check finds the faults that show only once the job's properties are known.
 func (w *Workflow) check() hpdl.Diagnostics {
+	return append(w.CheckSettings(), lint.AtSubmission(w.Model, w.Defaults, w.Properties)...)
+}
+
+// CheckSettings finds the retries, time limits and addresses that cannot be used. It needs only the workflow's
+// Properties, Model and Defaults.
+func (w *Workflow) CheckSettings() hpdl.Diagnostics {
 	var found findings
 	_, err := w.TransientRetry()
 	found.add(err)
@@ -29,7 +35,7 @@ func (w *Workflow) check() hpdl.Diagnostics {
 			}
 		}
 	}
-	return append(found.list, lint.AtSubmission(w.Model, w.Defaults, w.Properties)...)
+	return found.list
 }
 
 // known evaluates an action's value, or else its default, if properties alone decide it.

@@ -60,7 +60,7 @@ func (s *Site) loadWorkflow(ctx context.Context, sub Submission) (*Workflow, hpd
 	if snapshot.Properties, err = properties.Over(props.FromParameters(model.Parameters)).Resolve(); err != nil {
 		return nil, diagnostics, err
 	}
-	if Flag(snapshot.Properties, validateForkJoin, true) {
+	if ValidatesForkJoin(snapshot.Properties) {
 		diagnostics = append(diagnostics, model.CheckForkJoin()...)
 	}
 	if !sub.Rerun {
@@ -142,7 +142,7 @@ func pathFault(pos hpdl.Pos, property, text string, file filesystem.Path, err er
 // addDefaults lays the given properties over the default files. It also returns the files' own layer, which in Oozie
 // keeps a file's value even where the job overrides it, and in which the last file wins, not the first.
 func addDefaults(ctx context.Context, place Place, given *props.Set, beside filesystem.Path) (properties, layer *props.Set, err error) {
-	listed, _ := given.Lookup(defaultFiles)
+	listed, _ := given.Lookup(DefaultFiles)
 	names, err := given.Substitute(listed)
 	if err != nil {
 		return nil, nil, err

@@ -20,9 +20,9 @@ const (
 	ParentID        = "oozie.wf.parent.id"
 	RerunFailNodes  = "oozie.wf.rerun.failnodes"
 	RerunSkipNodes  = "oozie.wf.rerun.skip.nodes"
+	DefaultFiles    = "oozie.default.configuration.path"
 	ActionTimeout   = "howdah.action.timeout"
 
-	defaultFiles     = "oozie.default.configuration.path"
 	libPath          = "oozie.libpath"
 	inheritLibraries = "oozie.wf.subworkflow.classpath.inheritance"
 	validateForkJoin = "oozie.wf.validate.ForkJoin"
@@ -63,6 +63,9 @@ func Flag(set *props.Set, name string, otherwise bool) bool {
 	}
 	return otherwise
 }
+
+// ValidatesForkJoin reports whether a job holds its workflow to the rules for forks and joins.
+func ValidatesForkJoin(set *props.Set) bool { return Flag(set, validateForkJoin, true) }
 
 // SplitList splits at commas, and drops blanks and empty entries.
 func SplitList(text string) []string {

@@ -9,9 +9,12 @@ import "howdah/hpdl"
 
 // Oozie's codes.
 const (
-	codeExpression  hpdl.Code = "EL_ERROR"
-	codeKillMessage hpdl.Code = "E0756"
-	codeSubmitEL    hpdl.Code = "E1004"
+	codeExpression        hpdl.Code = "EL_ERROR"
+	codeKillMessage       hpdl.Code = "E0756"
+	codeSubmitEL          hpdl.Code = "E1004"
+	codeBadInstance       hpdl.Code = "E1021"
+	codeForbiddenProperty hpdl.Code = "JA010"
+	codeNoCredential      hpdl.Code = "JA021"
 )
 
 // Howdah's codes. docs/check.md explains each, and none is ever given another meaning.
@@ -23,6 +26,25 @@ const (
 	codeNoSuchNode  hpdl.Code = "HW204"
 	codeNoOutput    hpdl.Code = "HW205"
 	codeShellOutput hpdl.Code = "HW206"
+	codeNeverTrue   hpdl.Code = "HW207"
+	codeJobXML      hpdl.Code = "HW208"
+
+	codeEmptyDelete hpdl.Code = "HW210"
+	codeWideDelete  hpdl.Code = "HW211"
+	codeManyRetries hpdl.Code = "HW212"
+	codeShellRetry  hpdl.Code = "HW213"
+	codeErrorHidden hpdl.Code = "HW214"
+	codeUnreachable hpdl.Code = "HW215"
+	codeHive2Queue  hpdl.Code = "HW216"
+	codeSqoopQuotes hpdl.Code = "HW217"
+
+	codeSkipping    hpdl.Code = "HW230"
+	codeLatest      hpdl.Code = "HW231"
+	codeCronZone    hpdl.Code = "HW232"
+	codeCronWeekday hpdl.Code = "HW233"
+	codeCritical    hpdl.Code = "HW234"
+	codeDatasetGlob hpdl.Code = "HW235"
+	codeDoneFlagURI hpdl.Code = "HW236"
 )
 
 // maxFindings bounds the errors, and apart from them the warnings, of one kind of check on one definition. Each costs
@@ -58,6 +80,14 @@ func (r *report) at(severity hpdl.Severity, code hpdl.Code, text hpdl.Text, offs
 		d.Severity = severity
 		r.add(d)
 	}
+}
+
+func (r *report) warn(code hpdl.Code, pos hpdl.Pos, format string, args ...any) {
+	r.add(hpdl.Warnf(code, pos, format, args...))
+}
+
+func (r *report) fail(code hpdl.Code, pos hpdl.Pos, format string, args ...any) {
+	r.add(hpdl.Errorf(code, pos, format, args...))
 }
 
 func tooMany(pos hpdl.Pos) hpdl.Diagnostic {

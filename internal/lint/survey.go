@@ -1,10 +1,12 @@
 package lint
 
 import (
+	"errors"
 	"strings"
 
 	"howdah/hpdl"
 	"howdah/hpdl/el"
+	"howdah/hpdl/props"
 )
 
 // Survey is what can be learnt of a definition without a job's properties.
@@ -12,8 +14,10 @@ type Survey struct {
 	report
 	parameters []hpdl.Parameter
 	// uses has the gravest use of each name, in the order of first appearance.
-	uses   []*Use
-	byName map[string]*Use
+	uses   []*use
+	byName map[string]*use
+	// rules are the checks that need the values of properties.
+	rules []func(Job, *report)
 }
 
 // Faults returns the problems that hold whatever the properties are.
@@ -67,8 +71,8 @@ func (s *Survey) read(text hpdl.Text, at *place) {
 
 // readVariables notes the variables of a value. tested are the names that it also reads as properties.
 func (s *Survey) readVariables(text hpdl.Text, variables []el.Variable, tested map[string]bool, at *place) {
-	var found []*Use
-	var dashed *Use
+	var found []*use
+	var dashed *use
 	end := 0
 	for _, v := range variables {
 		_, constant := at.table.Constants[v.Name]
@@ -76,19 +80,19 @@ func (s *Survey) readVariables(text hpdl.Text, variables []el.Variable, tested m
 		if constant || v.Conditional && tested[v.Name] {
 			continue
 		}
-		use := &Use{Name: v.Name, text: text, offset: v.Offset, at: at, sure: !v.Conditional && !at.skippable}
+		u := &use{name: v.Name, text: text, offset: v.Offset, at: at, sure: !v.Conditional && !at.skippable}
 		if v.Offset < end {
 			dashed.operands = append(dashed.operands, v.Name)
 			continue
 		}
 		if compound := compoundName(text.Value, v); compound != "" {
-			use.Name, use.operands = compound, []string{v.Name}
-			dashed, end = use, v.Offset+len(compound)
+			u.name, u.operands = compound, []string{v.Name}
+			dashed, end = u, v.Offset+len(compound)
 		}
-		found = append(found, use)
+		found = append(found, u)
 	}
-	for _, use := range found {
-		s.note(use)
+	for _, u := range found {
+		s.note(u)
 	}
 }
 
@@ -121,17 +125,78 @@ func compoundName(text string, v el.Variable) string {
 	return v.Compound
 }
 
-func (s *Survey) note(use *Use) {
+func (s *Survey) note(u *use) {
 	if s.byName == nil {
-		s.byName = map[string]*Use{}
+		s.byName = map[string]*use{}
 	}
-	first := s.byName[use.Name]
+	first := s.byName[u.name]
 	if first == nil {
-		first = use
-		s.byName[use.Name], s.uses = use, append(s.uses, use)
-	} else if use.gravity() > first.gravity() {
-		use.count = first.count
-		*first = *use
+		first = u
+		s.byName[u.name], s.uses = u, append(s.uses, u)
+	} else if u.gravity() > first.gravity() {
+		u.count = first.count
+		*first = *u
 	}
 	first.count++
+}
+
+func (s *Survey) rule(check func(Job, *report)) { s.rules = append(s.rules, check) }
+
+// Outcome is what comes of running a definition with one job's properties.
+type Outcome struct {
+	// Job has the parameters' defaults as well, is flattened, and holds Unknown for each gap.
+	Job Job
+	// Gaps are for [Survey.Explain], which words those of all jobs together.
+	Gaps []Gap
+	// Diagnostics hold for these properties. [Job.Soften] says which of them are sure.
+	Diagnostics hpdl.Diagnostics
+}
+
+// Apply holds the definition against a job's properties.
+func (s *Survey) Apply(job Job) Outcome {
+	var gaps []Gap
+	given := job
+	defaults := props.FromParameters(s.parameters)
+	given.Properties = job.Properties.Over(defaults)
+	job.Properties = given.Properties.Clone()
+	for _, p := range s.parameters {
+		name := p.Name.Value
+		if _, defaulted := defaults.Lookup(name); name == "" || defaulted || job.Properties.Has(name) {
+			continue
+		}
+		job.Properties.Put(name, Unknown)
+		if job.given() {
+			gaps = append(gaps, Gap{&use{name: name, text: p.Name, at: &inParameters, sure: true}, &given})
+		}
+	}
+	for _, u := range s.gaps(job.Properties) {
+		gaps = append(gaps, Gap{u, &given})
+		if u.operands == nil {
+			job.Properties.Put(u.name, Unknown)
+		}
+	}
+	var r report
+	flat, err := job.Properties.Resolve()
+	if d, failed := errors.AsType[hpdl.Diagnostic](err); failed {
+		r.add(d)
+	} else {
+		job.Properties = flat
+	}
+	for _, rule := range s.rules {
+		rule(job, &r)
+	}
+	return Outcome{Job: job, Gaps: gaps, Diagnostics: r.found}
+}
+
+var inParameters = place{code: hpdl.E0738, atSubmission: true}
+
+// gaps returns the uses that the properties do not answer.
+func (s *Survey) gaps(set *props.Set) []*use {
+	var gaps []*use
+	for _, u := range s.uses {
+		if !u.definedBy(set) {
+			gaps = append(gaps, u)
+		}
+	}
+	return gaps
 }

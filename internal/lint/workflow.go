@@ -1,12 +1,76 @@
 package lint
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	"howdah/hpdl"
 	"howdah/hpdl/el"
+	"howdah/hpdl/props"
 )
+
+// Workflow surveys a workflow.
+func Workflow(w *hpdl.Workflow) *Survey {
+	s := &Survey{parameters: w.Parameters}
+	reached := reachable(w)
+	s.read(w.Name, &place{code: hpdl.E0803, atSubmission: true})
+	s.readNodes(w, w.Global, reached)
+	inSLA := &place{table: el.WorkflowSLATable, code: codeSubmitEL, atSubmission: true}
+	inRetry := &place{code: hpdl.E0703, atSubmission: true}
+	s.readSLA(w.SLA, inSLA)
+	for _, node := range w.Nodes {
+		if a := node.Action; a != nil {
+			s.readAll(inRetry, a.RetryMax, a.RetryInterval, a.RetryPolicy)
+			s.readSLA(a.SLA, inSLA)
+		}
+	}
+	// Only a secure cluster asks for credentials.
+	for _, credential := range w.Credentials {
+		s.readConfiguration(credential.Properties, &place{code: codeExpression, skippable: true})
+	}
+	s.findTraps(w, reached)
+	return s
+}
+
+// AtSubmission returns, as warnings, the faults in the expressions of a workflow's nodes and the variables that the
+// job's properties leave undefined. None refuses a job, since the node may never be reached.
+func AtSubmission(w *hpdl.Workflow, defaults hpdl.Defaults, properties *props.Set) hpdl.Diagnostics {
+	s := &Survey{}
+	s.readNodes(w, defaults, reachable(w))
+	var r report
+	for _, d := range s.found {
+		d.Severity = hpdl.Warning
+		r.add(d)
+	}
+	job := &Job{Properties: properties}
+	for _, u := range s.gaps(properties) {
+		if r.full(hpdl.Warning) {
+			break
+		}
+		gap := Gap{u, job}
+		gap.describe(&r, s.meant(gap))
+	}
+	return r.found
+}
+
+// JobXML checks a file that an action names in <job-xml>. Oozie evaluates it, but on a fault says nothing and uses it
+// as written. Names with dots or a colon are left alone: they are meant for Hadoop or Hive to fill in.
+func JobXML(file *props.Set, job Job) hpdl.Diagnostics {
+	if !job.given() {
+		return nil
+	}
+	s := &Survey{}
+	s.readConfiguration(file.Configuration(), &place{table: el.WorkflowTable, conf: "wf:conf"})
+	var r report
+	for _, u := range s.gaps(job.Properties) {
+		if u.operands == nil && u.sure && !file.Has(u.name) {
+			r.at(hpdl.Warning, codeJobXML, u.text, u.offset,
+				"variable %q is not defined, so no expression in this job-xml file is evaluated; set it in the job's properties", u.name)
+		}
+	}
+	return r.found
+}
 
 // reachable returns the nodes to which some path leads from the start.
 func reachable(w *hpdl.Workflow) map[*hpdl.Node]bool {
@@ -135,9 +199,10 @@ func (n *nodeReferences) findProducers() {
 			before[n.workflow.Node(node.To.Value)] = node
 		}
 	}
-	for _, use := range n.survey.uses {
-		if node := use.at.node; node != nil && node.Kind == hpdl.DecisionNode {
-			use.producer = before[node]
+	for _, u := range n.survey.uses {
+		if node := u.at.node; node != nil && node.Kind == hpdl.DecisionNode && before[node] != nil {
+			u.hintCode = codeShellOutput
+			u.hint = fmt.Sprintf("if action %q prints it, write wf:actionData('%[1]s')['%[2]s'], with <capture-output/> in that action", before[node].Name, u.name)
 		}
 	}
 }
