@@ -10,7 +10,8 @@ import (
 )
 
 // A launcher may be older or newer than its runner, so this text must stay readable.
-const storedSpec = `{"version":1,"value":{"command":"run.sh","args":[["$PWD"],["-Dconf=","/action.xml"]],
+const storedSpec = `{"version":1,"value":{"command":"run.sh",
+"args":[[{"literal":"$PWD"}],[{"literal":"-Dconf="},{"value":"work-dir"},{"literal":"/action.xml"}]],
 "files":[{"name":"action.xml","content":"eA=="}],"resources":[{"source":"file:/a b.zip","name":"a","archive":true}],"capture":{"limit":9}}}`
 
 func TestStoredSpec(t *testing.T) {
@@ -41,6 +42,7 @@ func TestValidate(t *testing.T) {
 		{Command: "x", Files: []File{{Name: "a/.."}}},
 		{Command: "x", Resources: []Resource{{Name: "../a"}}},
 		{Command: "x", Capture: &Capture{File: "/a"}},
+		{Java: true, Children: Children{Role: Submits}},
 	} {
 		assert.Error(t, spec.Validate(), "%+v", spec)
 	}
