@@ -3,12 +3,14 @@ package conf
 
 import (
 	_ "embed"
+	"fmt"
 	"iter"
 	"maps"
 	"os"
 	"os/user"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 )
@@ -28,8 +30,6 @@ var defaults = map[string]string{
 	"fs.permissions.umask-mode":      "022",
 	"hadoop.security.authentication": "simple",
 	"dfs.user.home.dir.prefix":       "/user",
-	"dfs.replication":                "3",
-	"dfs.blocksize":                  "134217728",
 	"mapreduce.job.queuename":        "default",
 }
 
@@ -89,6 +89,23 @@ func (c *Config) List(name string) []string {
 
 // Bool reports whether the value is "true", in any case.
 func (c *Config) Bool(name string) bool { return strings.EqualFold(c.Get(name), "true") }
+
+// Size returns a whole number, which may end in k, m, g or t for a power of 1024. Unset is 0.
+func (c *Config) Size(name string) (int64, error) {
+	text := c.Get(name)
+	if text == "" {
+		return 0, nil
+	}
+	digits, shift := text, 0
+	if unit := strings.Index("kmgt", strings.ToLower(text[len(text)-1:])); unit >= 0 {
+		digits, shift = text[:len(text)-1], 10*(unit+1)
+	}
+	number, err := strconv.ParseUint(digits, 10, 63-shift)
+	if err != nil {
+		return 0, fmt.Errorf("%s is %q in Hadoop's configuration; write a whole number such as 3 or 128m", name, text)
+	}
+	return int64(number) << shift, nil
+}
 
 // IsFinal reports whether a site file forbids overriding the property.
 func (c *Config) IsFinal(name string) bool { return c != nil && c.final[CurrentName(name)] }

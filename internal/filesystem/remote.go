@@ -1,0 +1,25 @@
+package filesystem
+
+import (
+	"context"
+	"errors"
+)
+
+// Ways in which a file system on other machines fails, for errors.Is. Each is its own failure in Oozie.
+var (
+	// ErrUnknownHost is a server whose name does not resolve.
+	ErrUnknownHost = errors.New("unknown host")
+	// ErrUnreachable is a server that refuses connections, does not answer, or is on standby.
+	// A change that was under way may have taken effect.
+	ErrUnreachable = errors.New("unreachable")
+	// ErrSafeMode is a NameNode that takes no changes for now.
+	ErrSafeMode = errors.New("in safe mode")
+	// ErrQuota is a folder that may hold no more names or bytes.
+	ErrQuota = errors.New("quota exceeded")
+)
+
+// View is a FileSystem that shows folders of others under names of its own.
+type View interface {
+	// Behind returns where p really is, so that it can be removed there. It refuses what Delete would.
+	Behind(ctx context.Context, p Path) (FileSystem, Path, error)
+}
