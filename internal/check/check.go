@@ -5,6 +5,7 @@ package check
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os/user"
 	"slices"
 
@@ -22,7 +23,6 @@ const (
 	codeUnreadable     hpdl.Code = "HW250"
 	codeNotApplication hpdl.Code = "HW251"
 	codeNotFound       hpdl.Code = "HW252"
-	codeUnfilled       hpdl.Code = "HW253"
 )
 
 // Report is the result of a check.
@@ -85,21 +85,21 @@ type finding struct {
 
 func (c *checker) report() Report {
 	var report Report
-	gaps := map[*document][]lint.Gap{}
+	gaps := map[*lint.Survey][]lint.Gap{}
 	for _, f := range c.findings {
 		if f.alone == nil || !f.alone.called {
-			gaps[f.document] = append(gaps[f.document], f.gaps...)
+			if survey := f.document.survey; survey != nil {
+				gaps[survey] = append(gaps[survey], f.gaps...)
+			}
 			report.Diagnostics = append(report.Diagnostics, f.diagnostics...)
 		}
 	}
+	report.Diagnostics = append(report.Diagnostics, lint.Explain(gaps)...)
 	for _, d := range c.files.byPath {
 		if !d.listed && !d.reached {
 			continue
 		}
 		report.Diagnostics = append(report.Diagnostics, d.faults(c.site)...)
-		if d.survey != nil {
-			report.Diagnostics = append(report.Diagnostics, d.survey.Explain(gaps[d])...)
-		}
 		if d.isDefinition() {
 			report.Files++
 		}
@@ -112,5 +112,19 @@ func (c *checker) report() Report {
 	report.Diagnostics = slices.CompactFunc(report.Diagnostics, func(a, b hpdl.Diagnostic) bool {
 		return a.Pos == b.Pos && a.Code == b.Code && a.Message == b.Message
 	})
+	report.Diagnostics = foldAbsent(report.Diagnostics)
 	return report
+}
+
+// foldAbsent keeps one of many warnings of absent files: they mean a tree that a build has yet to assemble.
+func foldAbsent(all hpdl.Diagnostics) hpdl.Diagnostics {
+	absent := func(d hpdl.Diagnostic) bool { return d.Code == codeNotFound && d.Severity == hpdl.Warning }
+	first := slices.IndexFunc(all, absent)
+	rest := slices.DeleteFunc(slices.Clone(all[first+1:]), absent)
+	folded := len(all[first+1:]) - len(rest)
+	if folded+1 < lint.Widespread {
+		return all
+	}
+	all[first].Message += fmt.Sprintf(" (%d more like this are not shown)", folded)
+	return append(all[:first+1], rest...)
 }

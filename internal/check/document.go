@@ -1,12 +1,15 @@
 package check
 
 import (
+	"bytes"
 	"crypto/sha256"
+	"encoding/xml"
 	"errors"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"howdah/hpdl"
 	"howdah/hpdl/props"
@@ -94,13 +97,35 @@ func (d *document) read(whole bool) error {
 	if err != nil {
 		return err
 	}
-	if d.kind = hpdl.KindOf(start); d.kind == hpdl.KindOther && !whole {
+	if d.kind = kindOf(start); d.kind == hpdl.KindOther && !whole {
 		return nil
 	}
 	// One byte past the limit is enough for the parser to refuse the file.
 	rest, err := io.ReadAll(io.LimitReader(file, int64(hpdl.MaxDocumentSize+1-len(start))))
 	d.src = append(start, rest...)
 	return err
+}
+
+// kindOf goes by the root element's name or, as that may be misspelt, by its namespace.
+func kindOf(start []byte) hpdl.Kind {
+	kind := hpdl.KindOf(start)
+	if kind != hpdl.KindOther || !bytes.HasPrefix(bytes.TrimSpace(start), []byte("<")) {
+		return kind
+	}
+	for decoder := xml.NewDecoder(bytes.NewReader(start)); ; {
+		token, err := decoder.Token()
+		if err != nil {
+			return kind
+		}
+		if root, ok := token.(xml.StartElement); ok {
+			for _, job := range kindOrder {
+				if strings.HasPrefix(root.Name.Space, "uri:oozie:"+string(job)+":") {
+					return job
+				}
+			}
+			return kind
+		}
+	}
 }
 
 func (d *document) loadProperties(parse func(string, []byte) (*props.Set, error)) {
@@ -131,8 +156,7 @@ func (d *document) faults(site *app.Site) hpdl.Diagnostics {
 		// The caller's <global> may name the cluster that the parser missed.
 		_, found = hpdl.ParseWorkflow(d.name, d.src, hpdl.Options{CustomNamespaces: site.CustomNamespaces, Inherited: d.inherited.Over(site.Defaults)})
 	}
-	// An error that shows with every value unknown owes nothing to properties.
-	blind := d.survey.Apply(lint.Job{})
+	blind := d.survey.Apply(d.survey.AnyJob())
 	sure := blind.Diagnostics
 	if d.workflow != nil {
 		sure = append(sure, settingFaults(d.workflow, d.workflow.Global, blind.Job)...)

@@ -2,7 +2,6 @@ package check
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -48,7 +47,13 @@ func (c *checker) startJob(file *document, all []*document) {
 		value, _ := v.job.Properties.Lookup(first)
 		c.found(v, hpdl.Errorf(codeTwoPaths, inFile(value.Pos, file), "both %s and %s are set; remove the one that you do not mean to run", first, second))
 	}
-	c.checkReferences(v)
+	if file.named {
+		values := file.properties.Clone()
+		for _, kind := range kinds {
+			values.Delete(jobKinds[kind].path) // startKind has more to say of it
+		}
+		c.found(v, lint.Unfilled(values, v.job)...)
+	}
 	for _, kind := range kinds {
 		c.startKind(v, kind, all)
 	}
@@ -65,7 +70,7 @@ func (c *checker) startKind(v visit, kind hpdl.Kind, all []*document) {
 		c.found(v, diagnosticOf(err))
 		return
 	}
-	if match := reference.FindStringSubmatch(text); match != nil && (v.named || match[1] == "USER") {
+	if match := lint.Reference.FindStringSubmatch(text); match != nil && (v.named || match[1] == "USER") {
 		remedy := "define it"
 		if match[1] == "USER" {
 			remedy = "write ${user.name}, since the environment is never read"
@@ -103,7 +108,7 @@ func (c *checker) startWithoutPath(v visit, all []*document) {
 		}
 	}
 	if len(definitions) == 0 && v.named && v.kind != hpdl.KindConfiguration {
-		c.found(v, hpdl.Warnf(codeNotFound, hpdl.Pos{File: v.name, Line: 1, Column: 1},
+		c.found(v, hpdl.Warnf(codeNotApplication, hpdl.Pos{File: v.name, Line: 1, Column: 1},
 			"these properties lead to no application; set %s, or name the definition as well", app.WorkflowPath))
 	}
 	if v.kind == hpdl.KindConfiguration && strings.HasSuffix(v.path, "config-default.xml") {
@@ -120,30 +125,6 @@ func namedDefinitions(v visit, all []*document, kinds ...hpdl.Kind) []*document 
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(all), func(d *document) bool { return !d.named || !slices.Contains(kinds, d.kind) })
-}
-
-// reference matches ${name} in a property's value.
-var reference = regexp.MustCompile(`\$\{([\w.-]+)\}`)
-
-// checkReferences warns of a ${name} that stays in a value, if the file is meant to be complete.
-func (c *checker) checkReferences(v visit) {
-	if !v.named {
-		return
-	}
-	// A dataset fills these in later.
-	seen := map[string]bool{"YEAR": true, "MONTH": true, "DAY": true, "HOUR": true, "MINUTE": true}
-	for name, value := range v.properties.All() {
-		if strings.HasSuffix(name, ".application.path") || c.overrides.Has(name) {
-			continue
-		}
-		for _, match := range reference.FindAllStringSubmatch(value.Value, -1) {
-			if missing := match[1]; !v.job.Properties.Has(missing) && !seen[missing] {
-				seen[missing] = true
-				c.found(v, hpdl.Warnf(codeUnfilled, value.Pos,
-					"${%s} is not one of these properties, so it stays in %s as written unless a default supplies it; define it, or pass -D %[1]s=VALUE", missing, name))
-			}
-		}
-	}
 }
 
 // inFile gives a value that came from the command line a place in the properties file.

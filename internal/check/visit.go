@@ -17,6 +17,9 @@ import (
 // properties, would otherwise take exponential time.
 const maxVisits = 500
 
+// propertiesPerVisit makes a visit with very many properties count as several.
+const propertiesPerVisit = 1000
+
 // A visit is one definition being checked with one job's properties.
 type visit struct {
 	target
@@ -72,7 +75,7 @@ func (c *checker) enter(v *visit) bool {
 	v.wanted = v.wanted || v.listed
 	v.reached = v.reached || v.wanted
 	v.called = v.called || len(v.callers) > 0
-	v.attempts++
+	v.attempts += 1 + len(v.job.Properties.Names())/propertiesPerVisit
 	hash := sha256.New()
 	_, _ = fmt.Fprintf(hash, "%t %t %t %p %q\n", v.wanted, v.job.Complete, v.job.Isolated, v.alone, v.at)
 	for name, value := range v.job.Properties.All() {

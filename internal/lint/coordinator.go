@@ -13,7 +13,7 @@ import (
 
 // Coordinator surveys a coordinator, without the files that it includes.
 func Coordinator(c *hpdl.Coordinator) *Survey {
-	s := &Survey{parameters: c.Parameters}
+	s := newSurvey(c.Parameters)
 	s.read(c.Name, &place{code: hpdl.E0803, atSubmission: true})
 	s.read(c.Frequency, s.inCoordinator(frequencyTable))
 	s.read(c.Controls.Timeout, s.inCoordinator(timeoutTable))
@@ -45,7 +45,7 @@ func Datasets(d *hpdl.Datasets) *Survey {
 
 // Bundle surveys a bundle.
 func Bundle(b *hpdl.Bundle) *Survey {
-	s := &Survey{parameters: b.Parameters}
+	s := newSurvey(b.Parameters)
 	at := &place{table: bundleTable, code: hpdl.E1310, conf: "bundle:conf", atSubmission: true}
 	s.readAll(at, b.Name, b.KickOffTime)
 	for _, c := range b.Coordinators {
@@ -56,7 +56,7 @@ func Bundle(b *hpdl.Bundle) *Survey {
 		seen, warned := map[string]bool{}, false
 		for _, c := range b.Coordinators {
 			name := job.Value(c.Name)
-			if seen[name] && Known(name) {
+			if seen[name] && c.Name.Present() && Known(name) {
 				r.fail(hpdl.E1310, c.Name.Pos, "two coordinators are named %q; give each its own name", name)
 			}
 			seen[name] = true
@@ -136,7 +136,7 @@ func (s *Survey) readEvents(c *hpdl.Coordinator) events {
 		return inner(text, call)
 	}
 	read := func(names map[string]bool, name, dataset hpdl.Text, instances ...hpdl.Text) {
-		if names[name.Value] {
+		if names[name.Value] && name.Present() {
 			s.fail(hpdl.E0803, name.Pos, "two events are named %q; give each its own name", name.Value)
 		}
 		names[name.Value] = true
@@ -194,7 +194,7 @@ func EventDatasets(c *hpdl.Coordinator, included []*hpdl.Datasets, job Job) hpdl
 	defined := map[string]bool{}
 	for _, file := range included {
 		for _, dataset := range file.Datasets {
-			if defined[dataset.Name.Value] {
+			if defined[dataset.Name.Value] && dataset.Name.Present() {
 				r.fail(hpdl.E0803, dataset.Name.Pos, "dataset %q is included twice by %s; keep one", dataset.Name.Value, c.Pos.File)
 			}
 			defined[dataset.Name.Value] = true

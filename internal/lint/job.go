@@ -2,6 +2,7 @@ package lint
 
 import (
 	"maps"
+	"slices"
 	"strings"
 
 	"howdah/hpdl"
@@ -97,12 +98,8 @@ func (j Job) evaluate(text hpdl.Text, table el.Table) (el.Result, bool) {
 		return result, false
 	}
 	// A test of an unknown value comes out one way or the other, and so looks known.
-	for _, part := range result.Parts {
-		if strings.Contains(part.Source, "?") && !j.knowsAll(template.Uses()) {
-			return result, false
-		}
-	}
-	return result, true
+	chooses := slices.ContainsFunc(result.Parts, func(part el.Part) bool { return strings.Contains(part.Source, "?") })
+	return result, !chooses || j.knowsAll(template.Uses())
 }
 
 // knowsAll reports whether the template has no call, and only variables with known values.
@@ -142,7 +139,12 @@ func (j Job) property(name string) string {
 var leanTable = func() el.Table {
 	functions := maps.Clone(staticTable.Functions)
 	functions["firstNotNull"] = el.WorkflowTable.Functions["firstNotNull"]
-	functions["wf:conf"] = el.Func(func(j Job, a el.Args) (el.Value, error) { return j.Properties.Get(a.Text(0)), nil }, el.String)
+	functions["wf:conf"] = el.Func(func(j Job, a el.Args) (el.Value, error) {
+		if value := j.Properties.Get(a.Text(0)); value != "" {
+			return value, nil
+		}
+		return nil, nil
+	}, el.String)
 	functions["wf:actionData"] = el.PureFunc(func(el.Args) (el.Value, error) { return map[string]string{}, nil }, el.String)
 	return el.Table{Functions: functions}
 }()

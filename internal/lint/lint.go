@@ -28,6 +28,7 @@ const (
 	codeShellOutput hpdl.Code = "HW206"
 	codeNeverTrue   hpdl.Code = "HW207"
 	codeJobXML      hpdl.Code = "HW208"
+	codeUnfilled    hpdl.Code = "HW209"
 
 	codeEmptyDelete hpdl.Code = "HW210"
 	codeWideDelete  hpdl.Code = "HW211"

@@ -12,13 +12,14 @@ import (
 // findTraps looks for what Oozie accepts in a workflow, and then does otherwise than its author thinks.
 func (s *Survey) findTraps(w *hpdl.Workflow, reached map[*hpdl.Node]bool) {
 	var actions []*hpdl.Node
+	splitsAsShell := w.Global.Configuration.Get(sqoopSplitter).Present()
 	for _, node := range w.Nodes {
 		if node.Kind == hpdl.DecisionNode {
 			s.checkCases(node)
 		}
 		if node.Action != nil && reached[node] {
 			actions = append(actions, node)
-			s.checkBody(node, w.Global)
+			s.checkBody(node, splitsAsShell)
 		}
 	}
 	s.checkUnreachable(w, reached)
@@ -32,14 +33,11 @@ func (s *Survey) checkUnreachable(w *hpdl.Workflow, reached map[*hpdl.Node]bool)
 	targets := map[string]bool{}
 	for _, node := range w.Nodes {
 		for _, to := range node.Transitions() {
-			if w.Node(to.Value) == nil && reached[node] {
-				return // the misspelt transition is the one fault
-			}
 			targets[to.Value] = true
 		}
 	}
 	for _, node := range w.Nodes {
-		if len(reached) > 0 && !reached[node] && !targets[node.Name] && node.Kind != hpdl.KillNode && node.Kind != hpdl.EndNode {
+		if !reached[node] && !targets[node.Name] && node.Kind != hpdl.KillNode && node.Kind != hpdl.EndNode {
 			s.warn(codeUnreachable, node.Pos, "node %q never runs, since no transition leads to it; link it in or remove it", node.Name)
 		}
 	}
@@ -117,14 +115,16 @@ func checkRetries(actions []*hpdl.Node, job Job, r *report) {
 	}
 }
 
-func (s *Survey) checkBody(node *hpdl.Node, global hpdl.Defaults) {
+func (s *Survey) checkBody(node *hpdl.Node, splitsAsShell bool) {
 	switch body := node.Action.Body.(type) {
 	case *hpdl.FS:
 		s.checkDeletes(body.Commands)
 	case *hpdl.Hive2:
 		s.checkHive2Queue(body)
 	case *hpdl.Sqoop:
-		s.checkSqoopQuotes(body, global)
+		if !splitsAsShell {
+			s.checkSqoopQuotes(body)
+		}
 	}
 	body, launched := node.Action.Body.(hpdl.Launched)
 	if !launched {
@@ -185,15 +185,16 @@ func (s *Survey) checkHive2Queue(body *hpdl.Hive2) {
 	}
 }
 
-func (s *Survey) checkSqoopQuotes(body *hpdl.Sqoop, global hpdl.Defaults) {
-	const splitter = "oozie.action.sqoop.shellsplitter"
-	if !body.Command.Present() || body.Configuration.Get(splitter).Present() || global.Configuration.Get(splitter).Present() {
+const sqoopSplitter = "oozie.action.sqoop.shellsplitter"
+
+func (s *Survey) checkSqoopQuotes(body *hpdl.Sqoop) {
+	if !body.Command.Present() || body.Configuration.Get(sqoopSplitter).Present() {
 		return
 	}
 	s.rule(func(job Job, r *report) {
 		if strings.ContainsAny(job.Value(body.Command), `"'`) {
 			r.warn(codeSqoopQuotes, body.Command.Pos,
-				"a sqoop <command> is split at every space, and quotes reach Sqoop as text; use one <arg> for each word, or set %s to true", splitter)
+				"a sqoop <command> is split at every space, and quotes reach Sqoop as text; use one <arg> for each word, or set %s to true", sqoopSplitter)
 		}
 	})
 }

@@ -21,6 +21,8 @@ type use struct {
 	at       *place
 	sure     bool // it is evaluated whenever its node is reached
 	count    int
+	// parameter is the one whose default holds the name, if any.
+	parameter string
 	// hint is the remedy for a name that does not look like a property at all.
 	hint     string
 	hintCode hpdl.Code
@@ -61,140 +63,6 @@ func (g Gap) severity() hpdl.Severity {
 	}
 	return errorIf(g.sure && g.job.Complete)
 }
-
-// weight says which of several jobs' gaps for one name is reported.
-func (g Gap) weight() int {
-	switch {
-	case g.severity() == hpdl.Error:
-		return 3
-	case g.job.Isolated:
-		return 2
-	case g.job.given():
-		return 1
-	}
-	return 0
-}
-
-// maxListed is how many ordinary warnings of undefined names a file gets. More are folded into one line.
-const maxListed = 3
-
-// clusterNames are set by nearly every job, so their absence says nothing when no properties are given.
-var clusterNames = []string{"namenode", "jobtracker", "resourcemanager", "queuename"}
-
-// Explain words the gaps that any number of jobs left in this definition, each name once. A name that looks like a
-// mistake has a line of its own; those that the job is merely expected to supply share one if they are many.
-func (s *Survey) Explain(gaps []Gap) hpdl.Diagnostics {
-	var r report
-	var ordinary []Gap
-	for i, gap := range gravest(gaps) {
-		severity := gap.severity()
-		if r.full(severity) {
-			continue
-		}
-		meant := ""
-		if i < maxCompared {
-			meant = s.meant(gap)
-		}
-		switch {
-		case severity == hpdl.Error || meant != "" || gap.operands != nil || gap.hint != "" || gap.job.Isolated:
-			gap.describe(&r, meant)
-		case gap.job.given() || !slices.Contains(clusterNames, folded(gap.name)):
-			ordinary = append(ordinary, gap)
-		}
-	}
-	if len(ordinary) > maxListed {
-		summarise(&r, ordinary)
-		return r.found
-	}
-	for _, gap := range ordinary {
-		gap.describe(&r, "")
-	}
-	return r.found
-}
-
-func gravest(gaps []Gap) []Gap {
-	var kept []Gap
-	index := map[string]int{}
-	for _, gap := range gaps {
-		if i, seen := index[gap.name]; !seen {
-			index[gap.name], kept = len(kept), append(kept, gap)
-		} else if gap.weight() > kept[i].weight() {
-			kept[i] = gap
-		}
-	}
-	return kept
-}
-
-func summarise(r *report, gaps []Gap) {
-	const mostNamed = 12
-	var names []string
-	for _, gap := range gaps[:min(len(gaps), mostNamed)] {
-		names = append(names, gap.name)
-	}
-	list := strings.Join(names, ", ")
-	if more := len(gaps) - mostNamed; more > 0 {
-		list += fmt.Sprintf(" and %d more", more)
-	}
-	first := gaps[0]
-	r.at(hpdl.Warning, codeJobMustSet, first.text, first.offset,
-		"%d variables are not defined%s, so the job must set them: %s", len(gaps), first.job.circumstance(), list)
-}
-
-// maxCompared bounds the names of one file for which a misspelling is looked for, as each is compared with all.
-const maxCompared = 300
-
-// meant returns the name of which a gap is probably a misspelling: a property, or a variable that is used more often.
-func (s *Survey) meant(g Gap) string {
-	if g.operands != nil || g.hint != "" {
-		return ""
-	}
-	var candidates []string
-	consider := func(name string) {
-		if name != g.name && resembles(g.name, name) {
-			candidates = append(candidates, name)
-		}
-	}
-	for name := range g.job.Properties.All() {
-		consider(name)
-	}
-	for _, p := range s.parameters {
-		if g.at != &inParameters {
-			consider(p.Name.Value)
-		}
-	}
-	for _, u := range s.uses {
-		if g.count == 1 && u.count > 1 && !g.job.given() {
-			consider(u.name)
-		}
-	}
-	return hpdl.Nearest(g.name, candidates)
-}
-
-// resembles reports whether two names differ by a slip of the hand. Names such as start_day and end_day, or input1
-// and input2, are close but were both meant.
-func resembles(a, b string) bool {
-	if len(a) > len(b)+3 || len(b) > len(a)+3 {
-		return false
-	}
-	a, b = folded(a), folded(b)
-	if a == b {
-		return true
-	}
-	if min(len(a), len(b)) < 3 {
-		return false
-	}
-	for a != "" && b != "" && a[0] == b[0] {
-		a, b = a[1:], b[1:]
-	}
-	for a != "" && b != "" && a[len(a)-1] == b[len(b)-1] {
-		a, b = a[:len(a)-1], b[:len(b)-1]
-	}
-	swapped := len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0]
-	return (swapped || len(a) <= 1 && len(b) <= 1) && strings.Trim(a+b, "0123456789") != ""
-}
-
-// folded takes away the difference between nameNode and name_node.
-func folded(name string) string { return strings.ToLower(strings.ReplaceAll(name, "_", "")) }
 
 // describe reports the gap, with the name that was probably meant, if any.
 func (g Gap) describe(r *report, meant string) {

@@ -12,7 +12,7 @@ import (
 
 // Workflow surveys a workflow.
 func Workflow(w *hpdl.Workflow) *Survey {
-	s := &Survey{parameters: w.Parameters}
+	s := newSurvey(w.Parameters)
 	reached := reachable(w)
 	s.read(w.Name, &place{code: hpdl.E0803, atSubmission: true})
 	s.readNodes(w, w.Global, reached)
@@ -49,7 +49,7 @@ func AtSubmission(w *hpdl.Workflow, defaults hpdl.Defaults, properties *props.Se
 			break
 		}
 		gap := Gap{u, job}
-		gap.describe(&r, s.meant(gap))
+		gap.describe(&r, s.meant(gap, nil))
 	}
 	return r.found
 }
@@ -72,11 +72,19 @@ func JobXML(file *props.Set, job Job) hpdl.Diagnostics {
 	return r.found
 }
 
-// reachable returns the nodes to which some path leads from the start.
+// reachable returns the nodes to which some path leads from the start. A misspelt transition may have been meant for
+// any node, so with one all count.
 func reachable(w *hpdl.Workflow) map[*hpdl.Node]bool {
 	reached := map[*hpdl.Node]bool{}
 	for queue := []*hpdl.Node{w.Node(hpdl.StartName)}; len(queue) > 0; queue = queue[1:] {
-		if node := queue[0]; node != nil && !reached[node] {
+		node := queue[0]
+		if node == nil {
+			for _, node := range w.Nodes {
+				reached[node] = true
+			}
+			break
+		}
+		if !reached[node] {
 			reached[node] = true
 			for _, to := range node.Transitions() {
 				queue = append(queue, w.Node(to.Value))
