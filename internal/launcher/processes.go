@@ -41,21 +41,21 @@ func (f Folder) Terminate() (bool, error) {
 // KillAll returns once every process of the attempt is dead, whether or not its launcher lives.
 func (f Folder) KillAll(ctx context.Context) error {
 	orphans := family{folder: f, session: f.launcherPID(), known: map[int]uint64{}}
-	return orphans.kill(ctx, leftoverGrace)
+	return orphans.kill(ctx, syscall.SIGTERM, leftoverGrace)
 }
 
 // killDescendants is KillAll as the launcher itself calls it.
-func (f Folder) killDescendants(grace time.Duration) error {
+func (f Folder) killDescendants(first syscall.Signal, grace time.Duration) error {
 	self, _ := inspect(os.Getpid())
 	own := family{folder: f, session: os.Getpid(), sessionProven: true, known: map[int]uint64{self.pid: self.started}}
-	return own.kill(context.Background(), grace)
+	return own.kill(context.Background(), first, grace)
 }
 
-// kill sends SIGTERM once, to the processes of that moment, so that a handler's own commands may
-// finish. After grace it sends SIGKILL until nothing is left.
-func (f *family) kill(ctx context.Context, grace time.Duration) error {
+// kill sends first, which is SIGTERM or 0 for none, once, to the processes of that moment, so that
+// a handler's own commands may finish. After grace it sends SIGKILL until nothing is left.
+func (f *family) kill(ctx context.Context, first syscall.Signal, grace time.Duration) error {
 	deadline := time.Now().Add(grace)
-	signal, pause := syscall.SIGTERM, time.Millisecond
+	signal, pause := first, time.Millisecond
 	// One empty scan is not enough: a process can fork and exit between the listing and its turn.
 	for empty := 0; empty < 2; {
 		members, err := f.scan()

@@ -9,6 +9,8 @@ import (
 	"io"
 	"net/http"
 	"time"
+
+	"howdah/internal/hadoop/rpc"
 )
 
 // MaxLogTail is the most bytes of a log that ReadLog returns.
@@ -24,6 +26,31 @@ type Container struct {
 	ID string `json:"id"`
 	// Node is the NodeManager's web address, such as http://node7:8042.
 	Node string `json:"node"`
+}
+
+// Containers lists those that an application now has.
+func (c *Client) Containers(ctx context.Context, application Report) ([]Container, error) {
+	if application.attempt < 1 {
+		return nil, nil
+	}
+	reply, err := c.call(ctx, "getContainers", rpc.Message{}.Bytes(1, rpc.Message{}.Bytes(1, application.ID.encode()).Int(2, int64(application.attempt))))
+	if err != nil {
+		return nil, err
+	}
+	var containers []Container
+	for _, each := range reply.Messages(1) {
+		containers = append(containers, Container{ID: containerID(application.ID, application.attempt, each.Message(1).Int(3)), Node: each.Text(11)})
+	}
+	return containers, reply.Err()
+}
+
+// containerID spells an id. The number's upper 24 bits count the ResourceManager's restarts.
+func containerID(application ApplicationID, attempt int32, number int64) string {
+	epoch := ""
+	if restarts := number >> 40; restarts > 0 {
+		epoch = fmt.Sprintf("e%02d_", restarts)
+	}
+	return fmt.Sprintf("container_%s%d_%04d_%02d_%06d", epoch, application.Cluster, application.Number, attempt, number&(1<<40-1))
 }
 
 // LogURL locates one of the container's logs while it runs and after. Once logs are aggregated,

@@ -45,12 +45,12 @@ type Report struct {
 	Diagnostics             string
 	// TrackingURL leads to the application's own page, or else to the ResourceManager's page for it.
 	TrackingURL string
-	// Attempted is false until the scheduler has accepted the application.
-	Attempted bool
+	// attempt is below 1 until the scheduler has accepted the application.
+	attempt int32
 }
 
 // Rejected reports whether the application failed without the scheduler ever accepting it.
-func (r Report) Rejected() bool { return r.State == Failed && !r.Attempted }
+func (r Report) Rejected() bool { return r.State == Failed && r.attempt < 1 }
 
 // DisplayID is the id that the application's users know: a job id for MapReduce.
 func (r Report) DisplayID() string {
@@ -70,7 +70,7 @@ func decodeReport(f rpc.Fields) Report {
 		TrackingURL: f.Text(9),
 		Diagnostics: strings.TrimSpace(f.Text(10)),
 		Outcome:     Outcome(f.Int(13)),
-		Attempted:   int32(f.Message(16).Int(2)) > 0,
+		attempt:     int32(f.Message(16).Int(2)),
 		Type:        f.Text(18),
 		Tags:        f.Texts(20),
 	}

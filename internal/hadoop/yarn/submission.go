@@ -24,7 +24,7 @@ type Submission struct {
 	// It must hold nothing secret and no user's text.
 	Command string
 	// Resources are linked into the working directory by name. Each name, and the base name of each
-	// source, is pasted into that script too; see SafeInScript.
+	// source, is pasted into that script too; see CanLocalize.
 	Resources map[string]LocalResource
 }
 
@@ -39,8 +39,8 @@ type LocalResource struct {
 	Public bool
 }
 
-// SafeInScript reports whether text stands for itself in a container's launch script.
-func SafeInScript(text string) bool { return !strings.ContainsAny(text, "$`\"\\\n") }
+// CanLocalize reports whether a name survives both a container's launch script and Hadoop's Path.
+func CanLocalize(name string) bool { return !strings.ContainsAny(name, "$`\"\\\n:") }
 
 func (s Submission) encode() rpc.Message {
 	const viewApp, modifyApp = 1, 2

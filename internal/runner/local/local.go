@@ -18,6 +18,7 @@ import (
 	"howdah/internal/filesystem"
 	"howdah/internal/filesystem/durable"
 	"howdah/internal/launch"
+	"howdah/internal/launcher"
 	"howdah/internal/runner"
 )
 
@@ -86,7 +87,7 @@ func New(config Config) (*Runner, error) {
 		return nil, fmt.Errorf("prepare the local runner's folder: %w", err)
 	}
 	r := &Runner{config: config, baseEnv: baseEnvironment(os.Environ()), tasks: map[string]*task{}}
-	if r.launcher, err = launcherCommand(); err != nil {
+	if r.launcher, err = launcher.Locate(); err != nil {
 		return nil, err
 	}
 	left, err := leftBehind(config.Dir)

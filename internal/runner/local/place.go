@@ -2,13 +2,10 @@ package local
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"howdah/internal/launch"
@@ -26,11 +23,8 @@ type place struct {
 	lockFile string
 }
 
-// placeOf ends the name in a hash, so that keys stay apart however they are shortened or cleaned
-// up, and on disks that ignore case.
 func placeOf(dir string, a runner.Attempt) place {
-	hash := sha256.Sum256(fmt.Appendf(nil, "%q %d %q %d", a.JobID, a.Run, a.Node, a.Number))
-	return placeNamed(dir, safeName(a.JobID), fmt.Sprintf("%s.%d.%d.%x", safeName(a.Node), a.Run, a.Number, hash[:8]))
+	return placeNamed(dir, runner.JobFolder(a.JobID), a.Folder())
 }
 
 func placeNamed(dir, job, attempt string) place {
@@ -40,16 +34,6 @@ func placeNamed(dir, job, attempt string) place {
 		folder:   launcher.Folder(filepath.Join(dir, "jobs", job, attempt)),
 		lockFile: filepath.Join(dir, locksDir, id),
 	}
-}
-
-func safeName(text string) string {
-	name := strings.Map(func(c rune) rune {
-		if 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '-' {
-			return c
-		}
-		return '_'
-	}, text)
-	return name[:min(len(name), 64)]
 }
 
 func (p place) status(state runner.State, result *launch.Result) runner.Status {

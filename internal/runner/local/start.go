@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -15,7 +14,6 @@ import (
 
 	"howdah/internal/filesystem/durable"
 	"howdah/internal/launch"
-	"howdah/internal/launcher"
 )
 
 // inherited names what an action sees of the server's environment. A final '*' matches any ending.
@@ -33,21 +31,6 @@ func baseEnvironment(environ []string) []string {
 			return name == pattern || wild && strings.HasPrefix(name, prefix)
 		})
 	})
-}
-
-// launcherCommand prefers the small launcher beside the running program to that program itself.
-func launcherCommand() ([]string, error) {
-	self, err := os.Executable()
-	if err == nil {
-		self, err = filepath.EvalSymlinks(self)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("find the running program, to start launchers from: %w", err)
-	}
-	if beside, err := exec.LookPath(filepath.Join(filepath.Dir(self), launcher.ProgramName)); err == nil {
-		return []string{beside}, nil
-	}
-	return []string{self, launcher.HiddenArg}, nil
 }
 
 // see takes a task to its end. It has no caller to report to: after a fault the attempt reads as

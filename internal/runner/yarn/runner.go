@@ -1,0 +1,212 @@
+package yarn
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"sync"
+	"time"
+
+	"howdah/internal/filesystem"
+	"howdah/internal/hadoop/conf"
+	"howdah/internal/hadoop/yarn"
+	"howdah/internal/launch"
+	"howdah/internal/launcher/appmaster"
+	"howdah/internal/runner"
+)
+
+// Runner is a runner.Runner for one cluster. Status.Stdout and Stderr are URLs for yarn.ReadLog.
+type Runner struct {
+	clusters *Clusters
+	config   Config
+	hadoop   *conf.Config
+	managers []conf.ResourceManager
+	history  conf.HistoryServer
+	nameNode filesystem.Path
+
+	// mu guards these, and the fields that say so in users, tasks and gates.
+	mu    sync.Mutex
+	users map[string]*user
+	gates map[string]*gate
+}
+
+var _ runner.Runner = (*Runner)(nil)
+
+// Submit implements runner.Runner.
+func (r *Runner) Submit(ctx context.Context, attempt runner.Attempt, spec launch.Spec) (runner.Status, error) {
+	return r.with(ctx, attempt, func(t *task) (runner.Status, error) {
+		if status, err := t.refresh(ctx); err != nil || status.State != runner.NotSubmitted {
+			return status, err
+		}
+		if err := t.heldFailure; err != nil {
+			t.heldFailure = nil
+			return runner.Status{}, err
+		}
+		if spec.Children.Role == launch.Awaits {
+			return r.gateFor(spec).enter(ctx, t, spec)
+		}
+		return t.submit(ctx, spec)
+	})
+}
+
+// Poll implements runner.Runner. It makes no call to the cluster for an attempt that, as far as
+// the watcher has seen, has not changed.
+func (r *Runner) Poll(ctx context.Context, attempt runner.Attempt) (runner.Status, error) {
+	if status, ok := r.remembered(attempt); ok {
+		return status, nil
+	}
+	return r.with(ctx, attempt, func(t *task) (runner.Status, error) { return t.refresh(ctx) })
+}
+
+// Kill implements runner.Runner. It also kills the children, even those of an attempt that has ended.
+func (r *Runner) Kill(ctx context.Context, attempt runner.Attempt) (runner.Status, error) {
+	return r.with(ctx, attempt, func(t *task) (runner.Status, error) {
+		defer r.config.Hint(attempt.JobID)
+		t.leaveGate()
+		if err := t.stop(ctx); err != nil {
+			return runner.Status{}, err
+		}
+		var status runner.Status
+		err := until(ctx, func() (_ bool, err error) {
+			status, err = t.refresh(ctx)
+			return status.State.Final(), err
+		})
+		if err != nil {
+			return runner.Status{}, err
+		}
+		return status, t.killListed(ctx, status.ChildIDs)
+	})
+}
+
+// stop bars the attempt or, if it is too late for that, has YARN kill its launcher.
+func (t *task) stop(ctx context.Context) error {
+	found, err := t.list(ctx)
+	if err != nil || found.final {
+		return err
+	}
+	if !found.marker {
+		if barred, err := t.bar(ctx, yarn.ApplicationID{}, launch.Result{Killed: true, Ended: time.Now()}); err != nil || barred {
+			return err
+		}
+	}
+	claim, err := t.readClaim(ctx)
+	if err != nil || claim.Barred != nil {
+		return err
+	}
+	note, err := t.folder.FS.Create(ctx, t.folder.Path.Join(killedFile), filesystem.Exclusive)
+	if err == nil {
+		err = note.Close()
+	}
+	if err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return t.user.client.Kill(ctx, claim.Application, killReason)
+}
+
+// Clean implements runner.Runner. Two small files remain, until RemoveJob.
+func (r *Runner) Clean(ctx context.Context, attempt runner.Attempt) error {
+	_, err := r.with(ctx, attempt, func(t *task) (runner.Status, error) {
+		status, err := t.refresh(ctx)
+		if err != nil {
+			return status, err
+		}
+		if !status.State.Final() && status.State != runner.NotSubmitted {
+			return status, runner.ErrActive
+		}
+		entries, err := t.folder.FS.List(ctx, t.folder.Path)
+		if errors.Is(err, fs.ErrNotExist) {
+			return status, nil
+		}
+		keep := []string{appmaster.MarkerFile, finalFile}
+		if !status.State.Final() {
+			// Another worker may have submitted it meanwhile.
+			keep = append(keep, appmaster.ReportFile, killedFile)
+		}
+		for _, entry := range entries {
+			if !slices.Contains(keep, entry.Path.Base()) {
+				err = errors.Join(err, t.folder.FS.Delete(ctx, entry.Path))
+			}
+		}
+		return status, err
+	})
+	return err
+}
+
+// RemoveJob removes the folder of a job that has closed, and with it all memory of its attempts:
+// they read as NotSubmitted, and one that was submitted again would run again. If an attempt is
+// still queued or running, nothing is removed and the error is runner.ErrActive.
+func (r *Runner) RemoveJob(ctx context.Context, userName, jobID string) error {
+	u := r.user(userName)
+	folder, err := u.jobFolder(ctx, jobID)
+	if err != nil {
+		return classify(err)
+	}
+	attempts, err := folder.FS.List(ctx, folder.Path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return classify(err)
+	}
+	for _, entry := range attempts {
+		t := &task{user: u, folder: appmaster.Folder{FS: folder.FS, Path: entry.Path}}
+		if found, err := t.list(ctx); err != nil {
+			return classify(err)
+		} else if found.final {
+			continue
+		}
+		if seen, err := t.inspect(ctx); err != nil {
+			return classify(err)
+		} else if seen.active() {
+			return fmt.Errorf("%s: %w", entry.Path, runner.ErrActive)
+		}
+	}
+	if err := u.forgetJob(jobID); err != nil {
+		return err
+	}
+	return classify(folder.FS.Delete(ctx, folder.Path))
+}
+
+// lock is a mutex that can be waited for under a context. Make it with room for one.
+type lock chan struct{}
+
+func (l lock) acquire(ctx context.Context) error {
+	select {
+	case l <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (l lock) release() { <-l }
+
+// nudge wakes the reader of a channel with room for one.
+func nudge(wake chan struct{}) {
+	select {
+	case wake <- struct{}{}:
+	default:
+	}
+}
+
+// pause reports false if ctx is done first. Wake may be nil.
+func pause(ctx context.Context, d time.Duration, wake <-chan struct{}) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-wake:
+	case <-time.After(d):
+	}
+	return true
+}
+
+// until polls for something that gives no notice, quickly at first.
+func until(ctx context.Context, reached func() (bool, error)) error {
+	for d := 10 * time.Millisecond; ; d = min(2*d, 200*time.Millisecond) {
+		if ok, err := reached(); ok || err != nil {
+			return err
+		}
+		if !pause(ctx, d, nil) {
+			return ctx.Err()
+		}
+	}
+}
