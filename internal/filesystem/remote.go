@@ -18,6 +18,9 @@ var (
 	ErrQuota = errors.New("quota exceeded")
 )
 
+// AcrossMounts is why a View refuses a rename from one of its mount points to another.
+const AcrossMounts RenameReason = "they are under different mount points"
+
 // View is a FileSystem that shows folders of others under names of its own.
 type View interface {
 	// Behind returns where p really is, so that it can be removed there. It refuses what Delete would.

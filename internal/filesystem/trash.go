@@ -15,7 +15,15 @@ const trashTries = 10
 // MoveToTrash moves p to the same path under the user's ".Trash/Current" and returns where it went.
 // As in Hadoop, a name that is taken gets the time in milliseconds appended.
 // A missing p is fs.ErrNotExist. The trash, and what is in or above it, is refused.
+// Through a View, p goes to the trash of the file system that really holds it.
 func MoveToTrash(ctx context.Context, fsys FileSystem, p Path) (Path, error) {
+	if view, ok := fsys.(View); ok {
+		holder, actual, err := view.Behind(ctx, p)
+		if err != nil {
+			return Path{}, err
+		}
+		return MoveToTrash(ctx, holder, actual)
+	}
 	layout, err := fsys.Layout(ctx)
 	if err != nil {
 		return Path{}, err

@@ -167,7 +167,7 @@ func (w *writer) Close() error {
 // finish has the DataNodes write to disk, and waits until the NameNode has heard so from them.
 func (w *writer) finish() error {
 	synced := w.file.Sync()
-	deadline := time.Now().Add(stallTimeout)
+	deadline := time.Now().Add(namespace.StallTimeout)
 	for pause := time.Millisecond; ; pause = min(2*pause, time.Second/2) {
 		if err := w.file.Close(); synced != nil || !library.IsErrReplicating(err) || time.Now().After(deadline) {
 			return cmp.Or(synced, err)

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io/fs"
 	"sync/atomic"
-	"time"
 
 	"howdah/internal/filesystem"
 	"howdah/internal/filesystem/hdfs/namespace"
@@ -22,13 +21,6 @@ func Register(registry *filesystem.Registry, clusters conf.Clusters) {
 	registry.Register("hdfs", namespace.Backend(clusters, connect))
 }
 
-const (
-	// probeTimeout is how long each NameNode has to show that it is alive.
-	probeTimeout = 8 * time.Second
-	// warmFor is how long an answer counts as such a sign.
-	warmFor = 10 * time.Second
-)
-
 // nameNode speaks ClientProtocol. Field numbers are those of ClientNamenodeProtocol.proto and hdfs.proto.
 type nameNode struct {
 	client *rpc.Client
@@ -37,8 +29,8 @@ type nameNode struct {
 	replication, blockSize int64
 	sessions               *pool
 
-	lastAnswer atomic.Pointer[time.Time]
-	defaults   atomic.Pointer[rpc.Fields]
+	pulse    namespace.Pulse
+	defaults atomic.Pointer[rpc.Fields]
 }
 
 func connect(site namespace.Site) (namespace.NameNode, error) {
@@ -47,7 +39,7 @@ func connect(site namespace.Site) (namespace.NameNode, error) {
 		return nil, err
 	}
 	n := &nameNode{
-		client:   rpc.NewClient(addresses, "org.apache.hadoop.hdfs.protocol.ClientProtocol", rpc.SimpleLogin(site.User)),
+		client:   newClient(addresses, site.User),
 		peers:    len(addresses),
 		sessions: newPool(addresses, site),
 	}
@@ -58,6 +50,18 @@ func connect(site namespace.Site) (namespace.NameNode, error) {
 		return nil, err
 	}
 	return n, nil
+}
+
+func newClient(addresses []string, user string) *rpc.Client {
+	return rpc.NewClient(addresses, "org.apache.hadoop.hdfs.protocol.ClientProtocol", rpc.SimpleLogin(user))
+}
+
+// serverDefaults is a call that an active NameNode answers at once, with an FsServerDefaultsProto.
+func serverDefaults(ctx context.Context, client *rpc.Client) (rpc.Fields, error) {
+	ctx, cancel := context.WithTimeout(ctx, namespace.ProbeTimeout)
+	defer cancel()
+	reply, err := client.Call(ctx, "getServerDefaults", nil)
+	return reply.Message(1), err
 }
 
 func (n *nameNode) call(ctx context.Context, method string, request rpc.Message) (rpc.Fields, error) {
@@ -73,36 +77,29 @@ func (n *nameNode) send(ctx context.Context, call func() (rpc.Fields, error)) (r
 		if err := n.probe(ctx); err != nil {
 			return err
 		}
-		if reply, err = call(); err == nil || rpc.Exception(err) != "" {
-			n.lastAnswer.Store(new(time.Now()))
-		} else {
-			n.lastAnswer.Store(nil)
-		}
+		reply, err = call()
+		n.pulse.Note(err == nil || rpc.Exception(err) != "")
 		return err
 	})
 	return reply, err
 }
 
-// probe finds a NameNode that answers, unless one just has. A real call may rightly take minutes,
-// so it could not tell a host that is switched off or frozen from one that is busy.
+// probe finds a NameNode that answers, unless one just has. It also learns the defaults for new files.
 func (n *nameNode) probe(ctx context.Context) error {
-	if last := n.lastAnswer.Load(); last != nil && time.Since(*last) < warmFor {
+	if n.pulse.Recent() {
 		return nil
 	}
 	failures := rpc.ErrUnreachable
 	for range n.peers {
 		// After a timeout the client begins with the next address.
-		limited, cancel := context.WithTimeout(ctx, probeTimeout)
-		reply, err := n.client.Call(limited, "getServerDefaults", nil)
-		cancel()
+		defaults, err := serverDefaults(ctx, n.client)
 		if err == nil {
-			defaults := reply.Message(1)
 			n.defaults.Store(&defaults)
 		}
 		if ctx.Err() != nil || !errors.Is(err, context.DeadlineExceeded) {
 			return err
 		}
-		failures = fmt.Errorf("%w: no answer in %v to %v", failures, probeTimeout, err)
+		failures = fmt.Errorf("%w: no answer in %v to %v", failures, namespace.ProbeTimeout, err)
 	}
 	return failures
 }

@@ -20,8 +20,6 @@ import (
 )
 
 const (
-	// stallTimeout ends a read or write on which nothing moves.
-	stallTimeout = 2 * time.Minute
 	// An idle library client calls the NameNode every second, so few are kept, and briefly.
 	idleTimeout = 5 * time.Second
 	maxIdle     = 8
@@ -31,7 +29,7 @@ const (
 // and only closing its sockets interrupts it.
 type pool struct {
 	options library.ClientOptions
-	// latest is the index of the NameNode last dialled, which the next client tries first.
+	// latest is the index of the NameNode last found active, which the next client tries first.
 	latest atomic.Int32
 
 	mu   sync.Mutex
@@ -95,7 +93,7 @@ func (s *session) lend(ctx context.Context, open func(*library.Client) error) (e
 	if s.client == nil {
 		options, first := s.pool.options, s.pool.latest.Load()
 		options.Addresses = slices.Concat(options.Addresses[first:], options.Addresses[:first])
-		options.NamenodeDialFunc, options.DatanodeDialFunc = s.dial, s.dial
+		options.NamenodeDialFunc, options.DatanodeDialFunc = s.dialNameNode, s.dial
 		s.client, err = library.NewClient(options)
 	}
 	if err == nil {
@@ -168,35 +166,31 @@ func (s *session) explain(err error) error {
 	return err
 }
 
+// dialNameNode accepts only the active one among peers: the library would not get past one that is frozen.
+func (s *session) dialNameNode(ctx context.Context, network, address string) (net.Conn, error) {
+	if options := s.pool.options; len(options.Addresses) > 1 {
+		client := newClient([]string{address}, options.User)
+		defer client.Close()
+		if _, err := serverDefaults(s.alive, client); err != nil {
+			return nil, err
+		}
+		s.pool.latest.Store(int32(slices.Index(options.Addresses, address)))
+	}
+	return s.dial(ctx, network, address)
+}
+
 func (s *session) dial(_ context.Context, network, address string) (net.Conn, error) {
-	socket, err := (&net.Dialer{Timeout: probeTimeout}).DialContext(s.alive, network, address)
+	socket, err := (&net.Dialer{Timeout: namespace.ProbeTimeout}).DialContext(s.alive, network, address)
 	if err != nil {
 		return nil, err
 	}
-	if index := slices.Index(s.pool.options.Addresses, address); index >= 0 {
-		s.pool.latest.Store(int32(index))
-	}
-	return &watchedConn{socket, context.AfterFunc(s.alive, func() { _ = socket.Close() })}, nil
+	return &watchedConn{namespace.StallGuard{Conn: socket}, context.AfterFunc(s.alive, func() { _ = socket.Close() })}, nil
 }
 
-// watchedConn fails when it stalls, or when its session is spoilt.
+// watchedConn is closed when its session is spoilt.
 type watchedConn struct {
 	net.Conn
 	unwatch func() bool
-}
-
-func (c *watchedConn) Read(b []byte) (int, error) {
-	if err := c.SetReadDeadline(time.Now().Add(stallTimeout)); err != nil {
-		return 0, err
-	}
-	return c.Conn.Read(b)
-}
-
-func (c *watchedConn) Write(b []byte) (int, error) {
-	if err := c.SetWriteDeadline(time.Now().Add(stallTimeout)); err != nil {
-		return 0, err
-	}
-	return c.Conn.Write(b)
 }
 
 func (c *watchedConn) Close() error {

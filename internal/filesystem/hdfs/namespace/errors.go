@@ -1,13 +1,11 @@
 package namespace
 
 import (
-	"context"
 	"errors"
 	"io"
 	"io/fs"
 	"net"
 	"strings"
-	"time"
 
 	"howdah/internal/filesystem"
 	"howdah/internal/hadoop/rpc"
@@ -106,27 +104,6 @@ func failure(op string, p filesystem.Path, err error) error {
 		return nil
 	}
 	return &fs.PathError{Op: op, Path: p.String(), Err: err}
-}
-
-// patience is how long a call waits for a NameNode that is starting, busy, or taking over from its peer.
-const patience = 5 * time.Second
-
-// Persist repeats a call for a few seconds while the NameNode asks for that or, if it has peers,
-// while none of them is active. It never repeats one that may have taken effect.
-func Persist(ctx context.Context, hasPeers bool, call func() error) error {
-	deadline := time.Now().Add(patience)
-	for pause := 10 * time.Millisecond; ; pause = min(2*pause, time.Second/2) {
-		err := call()
-		electing := hasPeers && errors.Is(err, rpc.ErrUnreachable) && !errors.Is(err, rpc.ErrOutcomeUnknown)
-		if !electing && rpc.Exception(err) != "RetriableException" || time.Now().After(deadline) {
-			return err
-		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
 }
 
 // reader and writer translate the failures of an open file.
