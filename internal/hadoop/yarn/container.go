@@ -94,7 +94,7 @@ func unwrapLog(body []byte) ([]byte, error) {
 		return nil, fmt.Errorf("the log was %w: %.200s", ErrNotFound, bytes.TrimSpace(body))
 	}
 	if end := bytes.LastIndex(content, []byte("End of LogType:")); end >= 0 {
-		content = bytes.TrimSuffix(content[:end], []byte("\n"))
+		content = content[:end]
 	}
 	return content, nil
 }

@@ -23,7 +23,7 @@ func classify(err error) error {
 		kind = runner.UnknownHost
 	case errors.Is(err, rpc.ErrUnsupported), errors.Is(err, rpc.ErrMalformed):
 		kind = runner.Misconfigured
-	case errors.Is(err, filesystem.ErrUnreachable), errors.Is(err, rpc.ErrUnreachable):
+	case errors.Is(err, filesystem.ErrUnreachable), errors.Is(err, rpc.ErrUnreachable), isBusy(err):
 		kind = runner.Unreachable
 	case errors.Is(err, filesystem.ErrSafeMode):
 		kind = runner.SafeMode
@@ -36,6 +36,9 @@ func classify(err error) error {
 	}
 	return &runner.Fault{Kind: kind, Err: err}
 }
+
+// isBusy is a server that asks to be called later.
+func isBusy(err error) bool { return rpc.Exception(err) == "RetriableException" }
 
 // refusesAccess also knows the ResourceManager's refusals, which come inside a YarnException or as diagnostics.
 func refusesAccess(err error) bool {

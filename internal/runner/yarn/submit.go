@@ -88,7 +88,7 @@ func (t *task) dispatch(ctx context.Context, spec launch.Spec) (yarn.Report, err
 	switch {
 	case report.Rejected():
 		err = errors.New(report.Diagnostics)
-	case rpc.Exception(err) == "" || errors.Is(err, yarn.ErrNotFound):
+	case rpc.Exception(err) == "" || isBusy(err) || errors.Is(err, yarn.ErrNotFound):
 		return report, err
 	}
 	kind := runner.Rejected

@@ -10,9 +10,12 @@ import (
 	"howdah/internal/runner"
 )
 
-// memory is the longest that a status is given out again without a look at the attempt's folder,
-// and how long an attempt that is not active is remembered.
-const memory = 30 * time.Second
+const (
+	// trust is the longest that a watched status is given out again without a look at the attempt's folder.
+	trust = 5 * time.Minute
+	// memory is how long an attempt that is not active is remembered.
+	memory = 30 * time.Second
+)
 
 // task is what this Runner remembers of an attempt. All of it can be had again from the cluster.
 type task struct {
@@ -102,7 +105,7 @@ func (r *Runner) remembered(attempt runner.Attempt) (runner.Status, bool) {
 	}
 	status := t.status()
 	watched := t.seen.active() && !t.seen.fleeting && t.changes == t.seenChanges && r.clusters.ctx.Err() == nil
-	return status, status.State.Final() || (watched || t.gate != nil) && time.Since(t.seenAt) < memory
+	return status, status.State.Final() || (watched || t.gate != nil) && time.Since(t.seenAt) < trust
 }
 
 // status needs Runner.mu.
