@@ -66,3 +66,12 @@ func checkCharacters(start Pos, text, encoding string) error {
 		return Errorf(E0701, at, "XML does not allow the character %U; remove it", r)
 	}
 }
+
+// ToUTF8 returns a document's text, with its declaration, if it has one, changed to match.
+func ToUTF8(src []byte) (string, error) {
+	text, err := decode("", src)
+	if m := declaration.FindStringSubmatchIndex(text); m != nil && m[2] >= 0 {
+		text = text[:m[2]] + "UTF-8" + text[m[3]:]
+	}
+	return text, err
+}

@@ -39,7 +39,7 @@ func (s *Site) loadWorkflow(ctx context.Context, sub Submission) (*Workflow, hpd
 		return nil, nil, err
 	}
 	place := s.place(given.Get(UserName), sub.Root)
-	file, definition, err := readDefinition(ctx, place, given, WorkflowPath, "workflow.xml")
+	file, definition, err := readDefinition(ctx, place, given, WorkflowPath)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -56,7 +56,7 @@ func (s *Site) loadWorkflow(ctx context.Context, sub Submission) (*Workflow, hpd
 	if diagnostics.HasErrors() {
 		return nil, diagnostics, nil
 	}
-	snapshot := Snapshot{File: file, Global: sub.Global, CustomNamespaces: s.CustomNamespaces}
+	snapshot := Snapshot{File: file, Global: sub.Global, Secrets: sub.Secrets, CustomNamespaces: s.CustomNamespaces}
 	if snapshot.Properties, err = properties.Over(props.FromParameters(model.Parameters)).Resolve(); err != nil {
 		return nil, diagnostics, err
 	}
@@ -90,8 +90,28 @@ func checkSubmission(given *props.Set) error {
 	return nil
 }
 
+// usualFiles are the definitions that an application path means when it names a folder.
+var usualFiles = map[string]string{WorkflowPath: "workflow.xml", CoordinatorPath: "coordinator.xml", BundlePath: "bundle.xml"}
+
+// PathProperty returns the property that names a job's application.
+func PathProperty(given *props.Set) string {
+	for _, property := range []string{WorkflowPath, CoordinatorPath, BundlePath} {
+		if given.Has(property) {
+			return property
+		}
+	}
+	return WorkflowPath
+}
+
+// ReadDefinition returns the name and content of a job's definition, of whatever kind, and checks nothing.
+func (s *Site) ReadDefinition(ctx context.Context, given *props.Set) (file string, src []byte, err error) {
+	path, src, err := readDefinition(ctx, s.place(given.Get(UserName), filesystem.Path{}), given, PathProperty(given))
+	return FileName(path), src, err
+}
+
 // readDefinition reads the file that the property names, or the usual file in the folder that it names.
-func readDefinition(ctx context.Context, place Place, given *props.Set, property, usual string) (filesystem.Path, []byte, error) {
+func readDefinition(ctx context.Context, place Place, given *props.Set, property string) (filesystem.Path, []byte, error) {
+	usual := usualFiles[property]
 	value, _ := given.Lookup(property)
 	if value.Value == "" {
 		return filesystem.Path{}, nil, hpdl.Errorf(codeBadPath, value.Pos, "set %s to the application's folder or to its %s", property, usual)

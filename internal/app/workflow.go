@@ -3,6 +3,7 @@ package app
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"howdah/hpdl/el"
 	"howdah/hpdl/props"
 	"howdah/internal/filesystem"
+	"howdah/internal/secret"
 )
 
 // Snapshot is all that a run keeps of its application, apart from the definition. It is stored as JSON.
@@ -22,8 +24,10 @@ type Snapshot struct {
 	// Libraries are the entries of lib/ and oozie.libpath, which Oozie lists once.
 	Libraries []filesystem.Path `json:"libraries,omitempty"`
 	// Global is the <global> of a calling workflow.
-	Global           hpdl.Defaults `json:"global,omitzero"`
-	CustomNamespaces []string      `json:"customNamespaces,omitempty"`
+	Global hpdl.Defaults `json:"global,omitzero"`
+	// Secrets are the properties of the calling workflows that hold secrets, which they may pass down under any name.
+	Secrets          []map[string]string `json:"secrets,omitempty"`
+	CustomNamespaces []string            `json:"customNamespaces,omitempty"`
 }
 
 // Workflow is a workflow application with its job's properties. It does not change, and may be shared.
@@ -79,6 +83,14 @@ func (w *Workflow) Group() string {
 	return cmp.Or(w.Properties.Get(JobACL), w.Properties.Get(GroupName))
 }
 
+// Masker hides the job's secrets.
+func (s Snapshot) Masker() secret.Masker { return secret.NewMasker(s.Sensitive()...) }
+
+// Sensitive returns the sets of properties in which to look for the job's secrets.
+func (s Snapshot) Sensitive() []map[string]string {
+	return append(slices.Clip(s.Secrets), s.Properties.Map())
+}
+
 // Locate qualifies the path of a file that an action names: a relative one is in the application's folder.
 func (w *Workflow) Locate(text string) (filesystem.Path, error) {
 	path, err := filesystem.ParsePath(text)
@@ -95,6 +107,7 @@ func (w *Workflow) SuspendsOn(node string) bool {
 type Inheritance struct {
 	Global    hpdl.Defaults
 	Libraries []filesystem.Path
+	Secrets   []map[string]string
 	// Root is the file system of an application path that has no scheme.
 	Root filesystem.Path
 }
@@ -102,7 +115,12 @@ type Inheritance struct {
 // Bequest returns what the workflow's sub-workflows inherit. As in Oozie, once one of them propagates its
 // configuration, all of them get <global>.
 func (w *Workflow) Bequest() Inheritance {
-	bequest := Inheritance{Global: w.Global, Libraries: w.Libraries, Root: w.Place.Root}
+	bequest := Inheritance{Global: w.Global, Libraries: w.Libraries, Secrets: w.Secrets, Root: w.Place.Root}
+	secrets, masker := w.Properties.Map(), w.Masker()
+	maps.DeleteFunc(secrets, func(name, value string) bool { return masker.Property(name, value) == value })
+	if len(secrets) > 0 {
+		bequest.Secrets = append(slices.Clip(w.Secrets), secrets)
+	}
 	if slices.ContainsFunc(w.Model.Nodes, propagates) {
 		bequest.Global = w.Model.Global.Over(w.Global)
 	}

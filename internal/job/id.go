@@ -2,13 +2,14 @@
 package job
 
 import (
+	"crypto/rand"
 	"fmt"
 	"strings"
 	"sync"
 	"time"
 )
 
-// ID names a job in Oozie's form, such as 0000012-240101120000123-howdah-W. Clients dispatch on its last letter.
+// ID names a job in Oozie's form, such as 0000012-240101120000123-howdah-k3f-W. Clients dispatch on its last letter.
 type ID string
 
 // Action returns the id of one of the job's actions.
@@ -35,10 +36,12 @@ func (s *IDs) Workflow() ID {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.began == "" || s.counter == maxCounter {
-		s.began, s.counter = strings.Replace(time.Now().UTC().Format("060102150405.000"), ".", "", 1), 0
+		// The random part tells apart processes that begin in the same millisecond.
+		at := strings.Replace(time.Now().UTC().Format("060102150405.000"), ".", "", 1)
+		s.began, s.counter = at+"-howdah-"+strings.ToLower(rand.Text()[:3]), 0
 	}
 	s.counter++
-	return ID(fmt.Sprintf("%07d-%s-howdah-W", s.counter-1, s.began))
+	return ID(fmt.Sprintf("%07d-%s-W", s.counter-1, s.began))
 }
 
 // RunKey names one run of a job. The first run is 0, and each rerun adds one.

@@ -49,6 +49,9 @@ type External struct {
 	ConsoleURL string `json:"consoleUrl,omitempty"`
 }
 
+// NoExternal is what Oozie shows as the id, tracker and console of work that it does itself.
+const NoExternal = "-"
+
 // Outcome is how an attempt ended.
 type Outcome struct {
 	// Failure is nil for a success.
@@ -56,8 +59,22 @@ type Outcome struct {
 	External External `json:"external,omitzero"`
 	// Data is the captured output.
 	Data map[string]string `json:"data,omitempty"`
+	// Stats holds the counters of a MapReduce job as JSON: {"group":{"counter":1}}.
+	Stats string `json:"stats,omitempty"`
 	// Stderr is the tail of what a failed program wrote.
 	Stderr string `json:"stderr,omitempty"`
 	// Killed says that the failure is only that the attempt was stopped.
 	Killed bool `json:"killed,omitempty"`
+}
+
+// CutMessage cuts an error message at Oozie's 500 characters. The record keeps it whole.
+func CutMessage(message string) string {
+	const limit = 500
+	characters := 0
+	for i := range message {
+		if characters++; characters > limit {
+			return message[:i]
+		}
+	}
+	return message
 }

@@ -24,6 +24,9 @@ type Workflow struct {
 	Created, Started, Ended, Modified time.Time
 }
 
+// Stopped reports whether the job has ended and none of its work is running any more.
+func (w Workflow) Stopped() bool { return w.Status.Ended() && w.Stage == Idle }
+
 // Cause is why a job stopped.
 type Cause struct {
 	// Node is the node that stopped it. It is empty for a command.
@@ -68,12 +71,21 @@ type Action struct {
 	ErrorMessage string            `json:"errorMessage,omitempty"`
 	External     External          `json:"external,omitzero"`
 	Data         map[string]string `json:"data,omitempty"`
+	Stats        string            `json:"stats,omitempty"`
 	Stderr       string            `json:"stderr,omitempty"`
 
 	Retries           int `json:"retries,omitempty"`
 	UserRetryCount    int `json:"userRetryCount,omitempty"`
 	UserRetryMax      int `json:"userRetryMax,omitempty"`
 	UserRetryInterval int `json:"userRetryInterval,omitempty"`
+}
+
+// Child returns the job that a sub-workflow action has started, or "".
+func (a Action) Child() ID {
+	if a.Type != TypeSubWorkflow || a.External.ID == NoExternal {
+		return ""
+	}
+	return ID(a.External.ID)
 }
 
 // Resolved is an action with its expressions evaluated.

@@ -41,8 +41,24 @@ type Masker struct {
 
 // NewMasker returns a Masker that knows the secrets among a job's properties: the values of those with
 // a secret's name, of those that such a property refers to, and passwords inside other values, such as a JDBC URL.
-func NewMasker(properties map[string]string) Masker {
+func NewMasker(sets ...map[string]string) Masker {
 	forms := map[string]bool{}
+	for _, properties := range sets {
+		addSecrets(forms, properties)
+	}
+	if len(forms) == 0 {
+		return Masker{}
+	}
+	// Longest first, so that a secret that begins with another is hidden whole.
+	var pairs []string
+	for _, form := range slices.SortedFunc(maps.Keys(forms), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
+		pairs = append(pairs, form, Mask)
+	}
+	return Masker{known: strings.NewReplacer(pairs...)}
+}
+
+// addSecrets notes each form in which a secret among the properties may be written.
+func addSecrets(forms map[string]bool, properties map[string]string) {
 	learn := func(value string) {
 		value = strings.TrimSpace(value)
 		if len(value) < minKnownLength || placeholder(value) || value == properties["user.name"] ||
@@ -70,15 +86,6 @@ func NewMasker(properties map[string]string) Masker {
 			learn(properties[next])
 		}
 	}
-	if len(forms) == 0 {
-		return Masker{}
-	}
-	// Longest first, so that a secret that begins with another is hidden whole.
-	var pairs []string
-	for _, form := range slices.SortedFunc(maps.Keys(forms), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
-		pairs = append(pairs, form, Mask)
-	}
-	return Masker{known: strings.NewReplacer(pairs...)}
 }
 
 // Property returns what may be shown of a property's value.

@@ -1,0 +1,78 @@
+// Package action does the work of each type of action, or turns it into a launch spec. It has one file per type.
+//
+// An error that is a *job.Failure is the action's own outcome. Any other is Howdah's fault, and the same attempt is taken up again.
+package action
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"log/slog"
+
+	"howdah/hpdl"
+	"howdah/internal/app"
+	"howdah/internal/filesystem"
+	"howdah/internal/job"
+)
+
+// Oozie's codes for faults of launcher actions.
+const (
+	codeNotFound    = "JA008"
+	codeIO          = "JA009"
+	codeBadSetting  = "JA010"
+	codeLost        = "JA017"
+	codeException   = "JA018"
+	codeCredential  = "JA021"
+	codeBadScheme   = "E0904"
+	codeUnsupported = "E0802"
+)
+
+// Howdah's codes, for faults that Oozie allows or names only by a Java class.
+const (
+	codeBadPath       = "HW004"
+	codeDeleteRefused = "HW005"
+)
+
+// Attempt is what an action's type is given for one attempt.
+type Attempt struct {
+	Key job.AttemptKey
+	App *app.Workflow
+	// Node is the action as it was written, and Resolved what its expressions came to.
+	Node     *hpdl.Node
+	Resolved job.Resolved
+	// Eval evaluates a value as the node's own were evaluated.
+	Eval func(hpdl.Text) (string, error)
+	Log  *slog.Logger
+	// Rehearsal is set when a job is being tested with stubs. Nothing may then be deleted or sent.
+	Rehearsal bool
+	Services  Services
+	Launching Launching
+	Journal
+}
+
+// Journal keeps an action's place in the store.
+type Journal interface {
+	// Saved returns the state last saved by this attempt, or nil.
+	Saved() json.RawMessage
+	// Inherited returns the state last saved by the attempt before, or nil.
+	Inherited(ctx context.Context) (json.RawMessage, error)
+	// Save is durable when it returns. It fails once the attempt has been stopped.
+	Save(ctx context.Context, state any) error
+}
+
+// fileFailure classifies a fault in reading what an action needs, as Oozie's launcher actions do.
+func fileFailure(ctx context.Context, what string, err error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	class, code := job.ClassTransient, codeIO
+	if _, unsupported := errors.AsType[*filesystem.UnsupportedSchemeError](err); unsupported {
+		class, code = job.ClassError, codeBadScheme
+	} else if errors.Is(err, fs.ErrNotExist) {
+		class, code = job.ClassError, codeNotFound
+	} else if errors.Is(err, filesystem.ErrEmptyPath) {
+		class, code = job.ClassError, codeBadPath
+	}
+	return job.Fail(class, code, "%s: %v", what, err)
+}

@@ -1,0 +1,95 @@
+package action
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+
+	"howdah/hpdl"
+	"howdah/hpdl/props"
+	"howdah/internal/app"
+	"howdah/internal/filesystem"
+	"howdah/internal/job"
+)
+
+// deleteToTrash, as a job or action property, sends every delete through the trash.
+const deleteToTrash = "howdah.delete.trash"
+
+// delete removes what matches the pattern. If the guards refuse any match, it removes none.
+func (a *Attempt) delete(ctx context.Context, fsys filesystem.FileSystem, pattern filesystem.Path, command hpdl.FSCommand, conf *props.Set) error {
+	if expression, hollow := a.Resolved.Hollow[command.Path.Value]; hollow {
+		return job.Fail(job.ClassError, codeDeleteRefused,
+			"refusing to delete %s, because %s came out empty, wholly or in part; give it a value, or pass over this action with a decision", pattern, expression)
+	}
+	matches, err := filesystem.Glob(ctx, fsys, pattern)
+	if err != nil || len(matches) == 0 {
+		return err
+	}
+	if err := a.guard(ctx, fsys, matches...); err != nil {
+		return err
+	}
+	trash := !command.SkipTrash || app.Flag(conf, deleteToTrash, app.Flag(a.App.Properties, deleteToTrash, false))
+	for _, match := range matches {
+		if err := a.remove(ctx, fsys, match.Path, trash); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *Attempt) remove(ctx context.Context, fsys filesystem.FileSystem, path filesystem.Path, trash bool) error {
+	switch {
+	case a.Rehearsal:
+		a.Log.Info("not deleting, as the job runs with stubs", "path", path)
+		return nil
+	case !trash:
+		a.Log.Info("deleting", "path", path)
+		return fsys.Delete(ctx, path)
+	}
+	to, err := filesystem.MoveToTrash(ctx, fsys, path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err == nil {
+		a.Log.Info("moved to the trash", "path", path, "trash", to)
+	}
+	return err
+}
+
+// guard refuses a root, a home, the application's folder, and whatever holds one of those.
+func (a *Attempt) guard(ctx context.Context, fsys filesystem.FileSystem, matches ...filesystem.Info) error {
+	layout, err := fsys.Layout(ctx)
+	if err != nil {
+		return err
+	}
+	appFS, err := a.App.Place.Files.For(ctx, a.App.User(), a.App.File)
+	if err != nil {
+		return err
+	}
+	definition, err := appFS.Canonical(ctx, a.App.File)
+	if err != nil {
+		return err
+	}
+	for _, match := range matches {
+		path, err := fsys.Canonical(ctx, match.Path)
+		if err != nil {
+			return err
+		}
+		var why string
+		switch {
+		case path.IsRoot() || match.Path.IsRoot():
+			why = "it is the root of its file system"
+		case slices.ContainsFunc(layout.HomeParents, path.Contains) || match.IsDir() && slices.Contains(layout.HomeParents, path.Parent()):
+			why = "it is, or holds, a home folder"
+		case path.Contains(definition.Parent()):
+			why = "it is, or holds, the application's own folder"
+		case slices.ContainsFunc(layout.Protected, path.Contains):
+			why = "it is, or holds, a folder that the system or Howdah needs"
+		default:
+			continue
+		}
+		return job.Fail(job.ClassError, codeDeleteRefused, "refusing to delete %s, because %s; name what lies inside it", match.Path, why)
+	}
+	return nil
+}

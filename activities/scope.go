@@ -1,0 +1,134 @@
+package activities
+
+import (
+	"context"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/beevik/etree"
+
+	"howdah/hpdl"
+	"howdah/hpdl/el"
+	"howdah/internal/app"
+	"howdah/internal/job"
+)
+
+// scope is the job as one node's expressions see it.
+type scope struct {
+	cluster
+	run       *run
+	records   *records
+	node      string
+	lastError string
+	baseURL   string
+	// storeFault is a failure to read a node's result. It is Howdah's fault, and must not pass for the expression's.
+	storeFault error
+}
+
+func (a *Activities) newScope(ctx context.Context, r *run, records *records, node, lastError string) *scope {
+	return &scope{cluster: cluster{ctx: ctx, place: r.Place}, run: r, records: records, node: node, lastError: lastError, baseURL: a.config.BaseURL}
+}
+
+func (s *scope) evaluate(text hpdl.Text, read func(string) string) (el.Result, error) {
+	return app.Evaluate(text, el.Scope{Lookup: app.Variables(s.run.Properties, read), Table: el.WorkflowTable, Env: s}, job.CodeExpression)
+}
+
+// value evaluates a value of an action or a decision.
+func (s *scope) value(text hpdl.Text) (string, error) {
+	result, err := s.evaluate(text, el.NodeVariable)
+	return result.Text, err
+}
+
+// message evaluates a kill node's message, in which Oozie decodes no entities.
+func (s *scope) message(text hpdl.Text) (string, error) {
+	result, err := s.evaluate(text, el.Trim)
+	return result.Text, err
+}
+
+// expressionFailure makes an evaluation's error the node's failure, unless it is Howdah's own.
+func (s *scope) expressionFailure(code string, err error) (*job.Failure, error) {
+	if s.storeFault != nil {
+		return nil, s.storeFault
+	}
+	return job.Fail(job.ClassFailed, code, "%v", err), s.ctx.Err()
+}
+
+// resolve evaluates an action, and notes the paths to delete in which an expression came out empty.
+func (s *scope) resolve(node *hpdl.Node) (job.Resolved, error) {
+	hollow := map[string]string{}
+	conf, err := node.Resolve(s.run.Defaults, func(field hpdl.Field) (string, error) {
+		result, err := s.evaluate(field.Text, el.NodeVariable)
+		if field.Element == string(hpdl.Delete) && field.Attribute == "path" {
+			for _, part := range result.Parts {
+				if el.Trim(part.Text) == "" || part.JoinedEmpty {
+					hollow[el.Trim(result.Text)] = part.Source
+				}
+			}
+		}
+		return result.Text, err
+	})
+	return job.Resolved{Conf: conf, Hollow: hollow}, err
+}
+
+// decide evaluates every case, as Oozie does, then takes the first that came out as exactly "true".
+func (s *scope) decide(node *hpdl.Node) (to, conf string, err error) {
+	doc := etree.NewDocument()
+	choice := doc.CreateElement("switch")
+	for _, c := range node.Cases {
+		value, err := s.value(c.Condition)
+		if err != nil {
+			return "", "", err
+		}
+		if value = el.Trim(value); value == "true" && to == "" {
+			to = c.To.Value
+		}
+		element := choice.CreateElement("case")
+		element.CreateAttr("to", c.To.Value)
+		element.SetText(value)
+	}
+	if to == "" {
+		to = node.To.Value
+	}
+	choice.CreateElement("default").CreateAttr("to", node.To.Value)
+	doc.Indent(2)
+	conf, err = doc.WriteToString()
+	return to, strings.TrimSpace(conf), err
+}
+
+// Job implements el.Workflow.
+func (s *scope) Job() el.Job {
+	r := s.run
+	return el.Job{ID: string(r.ID), Name: r.Name, AppPath: r.Path(), User: r.User(), Group: r.Group(), Run: r.Run, LastErrorNode: s.lastError}
+}
+
+// Conf implements el.Workflow.
+func (s *scope) Conf(name string) (string, bool) {
+	value := s.run.Properties.Get(name)
+	return value, value != ""
+}
+
+// Node implements el.Workflow. A node has results once it has ended in this run, or if this run skips it.
+func (s *scope) Node(name string) (el.Node, error) {
+	record, err := s.records.get(s.ctx, name)
+	if err != nil {
+		s.storeFault = err
+		return el.Node{}, err
+	}
+	if record == nil || !record.Status.Transitioned() || record.Run != s.run.Run && !s.run.skip[name] {
+		return el.Node{}, nil
+	}
+	return el.Node{
+		Transition: record.Transition, ErrorCode: record.ErrorCode, ErrorMessage: job.CutMessage(record.ErrorMessage),
+		ExternalID: record.External.ID, ExternalStatus: record.External.Status, TrackerURI: record.External.TrackerURI,
+		Data: record.Data, Counters: record.Stats,
+	}, nil
+}
+
+// Callback implements el.Workflow.
+func (s *scope) Callback(statusVar string) (string, error) {
+	return s.baseURL + "/callback?id=" + url.PathEscape(s.run.ID.Action(s.node)) + "&status=" + statusVar, nil
+}
+
+// Now implements el.Workflow.
+func (s *scope) Now() time.Time { return time.Now().UTC() }

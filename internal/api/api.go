@@ -1,0 +1,170 @@
+// Package api answers Oozie's REST API.
+package api
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"strings"
+	"unicode"
+
+	"howdah/hpdl"
+	"howdah/internal/auth"
+	"howdah/internal/engine"
+	"howdah/internal/job"
+	"howdah/internal/secret"
+	"howdah/internal/wire"
+)
+
+// Prefix is the path under which the API answers.
+const Prefix = "/oozie"
+
+// Oozie's codes for requests that cannot be carried out.
+const (
+	codeContentType hpdl.Code = "E0300"
+	codeResource    hpdl.Code = "E0301"
+	codeParameter   hpdl.Code = "E0302"
+	codeValue       hpdl.Code = "E0303"
+	codeMissing     hpdl.Code = "E0305"
+	codeRuntime     hpdl.Code = "E0307"
+	codeFilter      hpdl.Code = "E0420"
+	codeNoAction    hpdl.Code = "E0605"
+	codeDenied      hpdl.Code = "E1400"
+)
+
+// API is the REST API of one server.
+type API struct {
+	Engine *engine.Engine
+	// ConsoleURL returns the page that shows a job.
+	ConsoleURL func(job.ID) string
+	// Account is the server's own, which is the user of a job that names none.
+	Account string
+	Log     *slog.Logger
+}
+
+// An endpoint returns a value to send as JSON, a document, or an error. An hpdl.Diagnostic is the caller's fault.
+type endpoint func(*request) (any, error)
+
+// created is a value to send with the status 201.
+type created struct{ value any }
+
+// document is a reply that is not JSON.
+type document struct {
+	contentType string
+	content     []byte
+}
+
+// Handler returns the routes under Prefix. It must be wrapped by an auth.Guard.
+func (a *API) Handler() http.Handler {
+	mux := http.NewServeMux()
+	route := func(method, path string, e endpoint) {
+		mux.Handle(strings.TrimSpace(method+" "+Prefix+path), a.serve(e))
+	}
+	route("GET", "/versions", func(*request) (any, error) { return []int{0, 1, 2}, nil })
+	for _, version := range []string{"/v0", "/v1", "/v2"} {
+		route("POST", version+"/jobs", a.submit)
+		route("GET", version+"/jobs", a.list)
+		route("GET", version+"/job/{id}", a.show)
+		route("PUT", version+"/job/{id}", a.control)
+		route("GET", version+"/admin/status", func(*request) (any, error) { return map[string]string{"systemMode": "NORMAL"}, nil })
+	}
+	route("", "/", func(r *request) (any, error) {
+		return nil, refuse(codeResource, "there is no %s %s; see docs/rest-api.md for what there is", r.Method, r.URL.Path)
+	})
+	return mux
+}
+
+func (a *API) serve(e endpoint) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, raw *http.Request) {
+		r, err := newRequest(w, raw)
+		var reply any
+		if err == nil {
+			reply, err = e(r)
+		}
+		if err != nil {
+			writeError(w, a.describe(raw, err))
+			return
+		}
+		switch reply := reply.(type) {
+		case document:
+			write(w, http.StatusOK, reply)
+		case created:
+			writeJSON(w, http.StatusCreated, reply.value)
+		default:
+			writeJSON(w, http.StatusOK, reply)
+		}
+	})
+}
+
+func refuse(code hpdl.Code, format string, args ...any) error {
+	return hpdl.Errorf(code, hpdl.Pos{}, format, args...)
+}
+
+func (a *API) describe(r *http.Request, err error) wire.Error {
+	var patterns secret.Masker
+	first, refused := errors.AsType[hpdl.Diagnostic](err)
+	if !refused {
+		if r.Context().Err() == nil {
+			a.Log.Error("request failed", "method", r.Method, "path", r.URL.Path, "cause", err)
+		}
+		status := http.StatusInternalServerError
+		if errors.Is(err, context.DeadlineExceeded) {
+			status = http.StatusServiceUnavailable
+		}
+		return wire.Error{Status: status, Code: codeRuntime, Message: fmt.Sprintf("%s: %s", codeRuntime, patterns.Text(err.Error()))}
+	}
+	all, ok := errors.AsType[hpdl.Diagnostics](err)
+	if !ok {
+		all = hpdl.Diagnostics{first}
+	}
+	for i := range all {
+		all[i].Message = patterns.Text(all[i].Message)
+	}
+	return wire.Error{Status: http.StatusBadRequest, Code: first.Code, Message: fmt.Sprintf("%s: %v", first.Code, all[0]), Diagnostics: all}
+}
+
+// Refuse answers a request that the guard has turned away.
+func Refuse(w http.ResponseWriter, _ *http.Request, refusal auth.Refusal) {
+	writeError(w, wire.Error{Status: refusal.Status, Code: codeDenied, Message: refusal.Message})
+}
+
+func writeError(w http.ResponseWriter, e wire.Error) {
+	const headerLimit = 2000
+	line := strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, strings.ToValidUTF8(e.Message[:min(len(e.Message), headerLimit)], ""))
+	// Some clients look for the headers in lower case, which Set would change.
+	w.Header()[wire.ErrorCodeHeader] = []string{string(e.Code)}
+	w.Header()[wire.ErrorMessageHeader] = []string{line}
+	writeJSON(w, e.Status, e)
+}
+
+func writeJSON(w http.ResponseWriter, status int, value any) {
+	var body bytes.Buffer
+	encoder := json.NewEncoder(&body)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	write(w, status, document{"application/json;charset=UTF-8", body.Bytes()})
+}
+
+func write(w http.ResponseWriter, status int, d document) {
+	header := w.Header()
+	header.Set("Content-Type", d.contentType)
+	header.Set("Content-Length", fmt.Sprint(len(d.content)))
+	// A definition is users' XML, which a browser must never run as a page.
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("Content-Security-Policy", "sandbox; default-src 'none'")
+	w.WriteHeader(status)
+	// If the caller has gone, there is nobody to tell.
+	_, _ = w.Write(d.content)
+}

@@ -1,0 +1,112 @@
+package api
+
+import (
+	"errors"
+	"io"
+	"mime"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"howdah/hpdl"
+	"howdah/hpdl/props"
+	"howdah/internal/app"
+	"howdah/internal/auth"
+	"howdah/internal/store"
+)
+
+// request is an HTTP request with Oozie's ways of reading it.
+type request struct {
+	*http.Request
+	query url.Values
+}
+
+func newRequest(w http.ResponseWriter, r *http.Request) (*request, error) {
+	r.Body = http.MaxBytesReader(w, r.Body, hpdl.MaxDocumentSize)
+	// Oozie's filters carry a raw semicolon, which net/url refuses.
+	query, err := url.ParseQuery(strings.ReplaceAll(r.URL.RawQuery, ";", "%3B"))
+	if err != nil {
+		return nil, refuse(codeParameter, "the query cannot be read: %v", err)
+	}
+	texts := []string{r.URL.Path}
+	for _, values := range query {
+		texts = append(texts, values...)
+	}
+	for _, text := range texts {
+		if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
+			return nil, refuse(codeParameter, "the URL holds %q, which is not UTF-8 text", text)
+		}
+	}
+	return &request{Request: r, query: query}, nil
+}
+
+// user is who gave a command.
+func (r *request) user(account string) string {
+	caller := auth.CallerFrom(r.Context())
+	switch {
+	case caller.User != "":
+		return caller.User
+	case caller.Owner:
+		return account
+	}
+	return "an anonymous caller"
+}
+
+// properties reads the body. The caller's name overrides any user.name in it.
+func (r *request) properties(account string) (*props.Set, error) {
+	if mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); mediaType != "application/xml" {
+		return nil, refuse(codeContentType, "send the job's properties as a Hadoop <configuration>, with Content-Type: application/xml")
+	}
+	body, err := io.ReadAll(r.Body)
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return nil, refuse(hpdl.E0736, "the job's properties are over %d bytes", hpdl.MaxDocumentSize)
+	} else if err != nil {
+		return nil, refuse(codeParameter, "the request was cut short: %v", err)
+	}
+	properties, err := props.ParseXML("the request", body)
+	if err != nil {
+		return nil, err
+	}
+	if caller := auth.CallerFrom(r.Context()); caller.User != "" || caller.Owner && !properties.Has(app.UserName) {
+		properties.Put(app.UserName, r.user(account))
+	}
+	return properties, nil
+}
+
+func (r *request) number(name string, otherwise int) (int, error) {
+	text := r.query.Get(name)
+	if text == "" {
+		return otherwise, nil
+	}
+	n, err := strconv.ParseInt(text, 10, 32)
+	if err != nil {
+		return 0, refuse(codeValue, "%s is %q; it must be a whole number", name, text)
+	}
+	return int(n), nil
+}
+
+// page reads offset, which counts from 1, and len. As in Oozie, a value under 1 means the default.
+func (r *request) page(length int) (store.Page, error) {
+	offset, offsetErr := r.number("offset", 1)
+	limit, limitErr := r.number("len", length)
+	if limit < 1 {
+		limit = length
+	}
+	return store.Page{Skip: max(offset, 1) - 1, Limit: limit}, errors.Join(offsetErr, limitErr)
+}
+
+// zone is the one in which to write dates. Like Java, it takes a name that it does not know for GMT.
+func (r *request) zone() *time.Location {
+	name := r.query.Get("timezone")
+	if at, err := time.Parse("GMT-07:00", name); err == nil {
+		_, offset := at.Zone()
+		return time.FixedZone(name, offset)
+	}
+	if zone, err := time.LoadLocation(name); err == nil && name != "" && name != "Local" {
+		return zone
+	}
+	return time.FixedZone("GMT", 0)
+}

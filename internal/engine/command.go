@@ -1,0 +1,94 @@
+package engine
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"time"
+
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/client"
+
+	"howdah/internal/job"
+	"howdah/workflows"
+)
+
+const (
+	// commandPatience is how long a command waits for the job's workflow to take it.
+	commandPatience = time.Minute
+	storePoll       = 500 * time.Millisecond
+)
+
+// Command starts, suspends, resumes or kills a job, and returns once the new status is in the store. As in Oozie, a
+// command that does not fit the job's state is no error, and does nothing.
+func (e *Engine) Command(ctx context.Context, id job.ID, command job.Command, user string) (job.Effect, error) {
+	ctx, cancel := context.WithTimeout(ctx, commandPatience)
+	defer cancel()
+	// One id for all tries lets Temporal tell a repeat from a new command.
+	updateID := rand.Text()
+	for {
+		w, err := e.Workflow(ctx, id)
+		if err != nil {
+			return job.Effect{}, err
+		}
+		effect, settled, err := e.try(ctx, w, workflows.Order{Command: command, User: user}, updateID)
+		if err != nil {
+			return effect, fmt.Errorf("%s %s: %w", command, id, err)
+		}
+		if settled {
+			if effect.Changed {
+				e.Log.Info("command carried out", "job", id, "command", command, "user", user, "status", effect.Status)
+			}
+			return effect, nil
+		}
+	}
+}
+
+// try is not settled if the job has moved on since it was read.
+func (e *Engine) try(ctx context.Context, w job.Workflow, order workflows.Order, updateID string) (effect job.Effect, settled bool, err error) {
+	switch {
+	case w.Status == job.Prep && order.Command == job.Start:
+		if settled, err = e.Store.StartPrepared(ctx, w.ID); settled {
+			err = e.startStored(ctx, w)
+		}
+		return job.Effect{Status: job.Running, Changed: true}, settled, err
+	case w.Status == job.Prep && order.Command == job.Kill:
+		settled, err = e.Store.KillPrepared(ctx, w.ID, "killed by "+order.User)
+		return job.Effect{Status: job.Killed, Changed: true}, settled, err
+	case w.Status == job.Prep || w.Status.Ended() || order.Command == job.Start:
+		return job.Effect{Status: w.Status}, true, nil
+	case w.Stage == job.ToStart:
+		if err := e.startStored(ctx, w); err != nil {
+			return effect, false, err
+		}
+		_, err = e.Await(ctx, w.ID, func(now job.Workflow) bool { return now.Version != w.Version })
+		return effect, false, err
+	}
+	handle, err := e.Temporal.UpdateWorkflow(ctx, client.UpdateWorkflowOptions{
+		UpdateID: updateID, WorkflowID: string(w.ID), UpdateName: workflows.CommandUpdate, Args: []any{order},
+		WaitForStage: client.WorkflowUpdateStageCompleted,
+	})
+	if err == nil {
+		err = handle.Get(ctx, &effect)
+	}
+	if _, closed := errors.AsType[*serviceerror.NotFound](err); closed {
+		return effect, false, e.reconcile(ctx, w)
+	}
+	return effect, true, err
+}
+
+// Await returns the job's record once it meets the condition.
+func (e *Engine) Await(ctx context.Context, id job.ID, met func(job.Workflow) bool) (job.Workflow, error) {
+	changes := e.Store.Watch(id)
+	defer changes.Stop()
+	for {
+		w, err := e.Workflow(ctx, id)
+		if err != nil || met(w) {
+			return w, err
+		}
+		if err := changes.Wait(ctx, storePoll); err != nil {
+			return w, err
+		}
+	}
+}

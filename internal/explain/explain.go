@@ -1,0 +1,86 @@
+// Package explain says why a job is suspended or went wrong, down through its sub-workflows to the first real cause.
+package explain
+
+import (
+	"context"
+	"slices"
+
+	"howdah/internal/engine"
+	"howdah/internal/job"
+	"howdah/internal/secret"
+	"howdah/internal/store"
+	"howdah/internal/wire"
+)
+
+// maxFaults bounds an explanation at each level, since every path of a wide fork may fail alike.
+const maxFaults = 5
+
+// maxJobs bounds the sub-workflows that one explanation enters, above the deepest possible nesting.
+const maxJobs = 100
+
+// Job explains a workflow job, with its secrets masked.
+func Job(ctx context.Context, e *engine.Engine, id job.ID) (*wire.Explanation, error) {
+	budget := maxJobs
+	return explain(ctx, e, id, &budget)
+}
+
+func explain(ctx context.Context, e *engine.Engine, id job.ID, budget *int) (*wire.Explanation, error) {
+	w, err := e.Workflow(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	snapshot, _, err := e.Snapshot(ctx, w.RunKey)
+	if err != nil {
+		return nil, err
+	}
+	actions, err := e.Store.Actions(ctx, id, store.Everything)
+	if err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(actions, func(a, b job.Action) int { return a.Ended.Compare(b.Ended) })
+	masker := snapshot.Masker()
+	x := &wire.Explanation{ID: id, AppName: w.AppName, Status: w.Status, Cause: w.Cause, Faults: []wire.Fault{}}
+	for _, action := range actions {
+		switch {
+		case action.Type == job.TypeKill && action.Name == w.Cause.Node && action.Status == job.ActionOK:
+			x.KillMessage = masker.Text(action.ErrorMessage)
+		case !wentWrong(w, action):
+		case len(x.Faults) == maxFaults:
+			x.MoreFaults++
+		default:
+			fault := wire.Fault{Change: Change(action, masker), Stderr: masker.Text(action.Stderr)}
+			if action.External.ConsoleURL != job.NoExternal {
+				fault.Logs = action.External.ConsoleURL
+			}
+			if *budget--; fault.Child != "" && *budget > 0 {
+				if fault.Within, err = explain(ctx, e, fault.Child, budget); err != nil {
+					return nil, err
+				}
+			}
+			x.Faults = append(x.Faults, fault)
+		}
+	}
+	return x, nil
+}
+
+func wentWrong(w job.Workflow, action job.Action) bool {
+	switch action.Status {
+	case job.ActionError, job.ActionFailed, job.StartManual, job.StartRetry, job.UserRetry:
+		return action.Run == w.Run
+	case job.ActionRunning:
+		return action.Type == job.TypeSubWorkflow && action.Name == w.Cause.Node
+	}
+	return false
+}
+
+// Change is the short form of an action.
+func Change(action job.Action, masker secret.Masker) wire.Change {
+	change := wire.Change{
+		Name: action.Name, Type: action.Type, Status: action.Status, Transition: action.Transition,
+		Code: action.ErrorCode, Message: masker.Text(action.ErrorMessage), Child: action.Child(),
+	}
+	if !action.Ended.IsZero() && !action.Started.IsZero() {
+		change.Millis = action.Ended.Sub(action.Started).Milliseconds()
+	}
+	return change
+}

@@ -1,0 +1,131 @@
+// Package starter is Howdah's command line: the commands, and how they print.
+package starter
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"strings"
+	"unicode"
+
+	"github.com/spf13/cobra"
+
+	"howdah/hpdl"
+	"howdah/internal/app"
+	"howdah/internal/stub"
+	"howdah/internal/wire"
+	"howdah/worker/settings"
+)
+
+// Process is a Howdah that runs inside this program.
+type Process interface {
+	// URL is that of its REST API.
+	URL() string
+	// Failed delivers the fault that stops it.
+	Failed() <-chan error
+	Close() error
+}
+
+// Backend is what the commands need of the rest of the program. It keeps Temporal's server out of this package.
+type Backend struct {
+	// Start holds dir, which is the state folder or a run's folder within it. Stubs may be nil.
+	Start func(ctx context.Context, s settings.Settings, dir string, stubs *stub.File, log *slog.Logger) (Process, error)
+	// OfflineSite reads applications without reaching any cluster.
+	OfflineSite func(settings.Settings) (*app.Site, error)
+}
+
+// errReported ends a command that has already said what went wrong.
+var errReported = errors.New("reported")
+
+// cli is one invocation of the program.
+type cli struct {
+	Backend
+	stdout, stderr io.Writer
+	settings       settings.Settings
+}
+
+// Main runs the command line and returns the exit status.
+func Main(backend Backend, args []string) int {
+	c := &cli{Backend: backend, stdout: os.Stdout, stderr: os.Stderr}
+	root := &cobra.Command{
+		Use:           "howdah",
+		Short:         "Runs Apache Oozie applications unchanged, on Temporal",
+		SilenceErrors: true, SilenceUsage: true,
+		PersistentPreRunE: c.loadSettings,
+	}
+	flags := root.PersistentFlags()
+	flags.String("state-dir", "", "the `folder` that holds jobs and their logs (default ~/.local/state/howdah)")
+	flags.String("settings", "", "a YAML `file` of settings (default howdah.yaml in the state folder)")
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
+	})
+	root.AddCommand(c.runCommand(), c.checkCommand(), c.graphCommand(), c.serverCommand(), c.uiCommand())
+	root.SetArgs(args)
+	err := root.Execute()
+	if err == nil {
+		return 0
+	}
+	c.report(err)
+	return 1
+}
+
+func (c *cli) loadSettings(cmd *cobra.Command, _ []string) (err error) {
+	var warnings []string
+	c.settings, warnings, err = settings.Load(cmd.Flags())
+	for _, warning := range warnings {
+		say(c.stderr, "warning: %s", warning)
+	}
+	return err
+}
+
+func (c *cli) report(err error) {
+	diagnostics, _ := errors.AsType[hpdl.Diagnostics](err)
+	if refusal, ok := errors.AsType[*wire.Error](err); ok {
+		diagnostics = refusal.Diagnostics
+	} else if one, ok := err.(hpdl.Diagnostic); ok {
+		diagnostics = hpdl.Diagnostics{one}
+	}
+	switch {
+	case errors.Is(err, errReported):
+	case len(diagnostics) > 0:
+		printDiagnostics(c.stderr, diagnostics)
+	default:
+		say(c.stderr, "howdah: %v", err)
+	}
+}
+
+func printDiagnostics(w io.Writer, diagnostics hpdl.Diagnostics) {
+	for _, d := range diagnostics {
+		say(w, "%s: %s: %s [%s]", cmp.Or(d.Pos.String(), "howdah"), d.Severity, d.Message, d.Code)
+	}
+}
+
+// say prints one line, or several. What a job has written cannot steer the terminal, and there is nobody to tell if
+// printing fails.
+func say(w io.Writer, format string, args ...any) {
+	_, _ = io.WriteString(w, strings.Map(func(r rune) rune {
+		switch {
+		case r == '\r':
+			return -1
+		case unicode.IsControl(r) && r != '\n' && r != '\t':
+			return unicode.ReplacementChar
+		}
+		return r
+	}, fmt.Sprintf(format, args...))+"\n")
+}
+
+func printJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}
+
+func addMapFlag(cmd *cobra.Command) {
+	cmd.Flags().StringArray("map", nil, "serve the paths under a URI from a local folder, as `URI=DIR`; may be repeated")
+}

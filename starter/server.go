@@ -1,0 +1,95 @@
+package starter
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"howdah/internal/auth"
+	"howdah/internal/client"
+	"howdah/internal/state"
+)
+
+func (c *cli) serverCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "server",
+		Short: "Serve Oozie's REST API and the Temporal Web UI, and run jobs",
+		Long: `Serves Oozie's REST API under /oozie and the Temporal Web UI under /temporal, and runs the jobs that are submitted.
+
+By default a caller needs the token in the state folder, which only this account can read. Stopping the server loses
+nothing: actions that are running carry on, and the next start picks them up.`,
+		Example: `  howdah server
+  curl -H "Authorization: Bearer $(cat ~/.local/state/howdah/token)" http://127.0.0.1:11000/oozie/v2/jobs
+
+  howdah server --auth simple    # trust user.name, as Oozie does`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return c.serve(cmd) },
+	}
+	flags := cmd.Flags()
+	flags.String("listen", "127.0.0.1:11000", "the `address` to listen on")
+	flags.String("auth", string(auth.Token), "how callers are known: token, or simple to trust user.name")
+	flags.Bool("allow-local", false, "keep file: paths and the local runner when listening beyond loopback")
+	flags.String("log-level", "info", "debug, info, warn or error")
+	addMapFlag(cmd)
+	return cmd
+}
+
+func (c *cli) serve(cmd *cobra.Command) error {
+	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	log := slog.New(slog.NewTextHandler(c.stderr, &slog.HandlerOptions{Level: c.settings.LogLevel}))
+	process, err := c.Start(ctx, c.settings, c.settings.StateDir, nil, log)
+	if err != nil {
+		return err
+	}
+	log.Info("serving", "url", process.URL(), "auth", c.settings.Auth, "state", c.settings.StateDir)
+	say(c.stdout, "REST API: %s", process.URL())
+	say(c.stdout, "Temporal Web UI: run 'howdah ui' for a link")
+	select {
+	case <-ctx.Done():
+		// A second signal ends the process at once, which is safe too.
+		stop()
+		log.Info("stopping")
+	case err = <-process.Failed():
+	}
+	return errors.Join(err, process.Close())
+}
+
+// connect returns a client of the process that holds the folder, if one does.
+func connect(dir string) (server client.Client, up bool, err error) {
+	if server.URL = state.Server(dir); server.URL == "" {
+		return server, false, nil
+	}
+	if server.Token, err = auth.ReadToken(dir); errors.Is(err, os.ErrNotExist) {
+		err = nil
+	}
+	return server, true, err
+}
+
+func (c *cli) uiCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "ui",
+		Short: "Print a link that opens the running server's Temporal Web UI",
+		Long:  "Prints a link that logs one browser in to the server's Temporal Web UI. It works once, within ten minutes.",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			server, up, err := connect(c.settings.StateDir)
+			if err != nil {
+				return err
+			}
+			if !up {
+				return fmt.Errorf("no server is using %s; start one with 'howdah server'", c.settings.StateDir)
+			}
+			link, err := server.LoginLink(cmd.Context(), "/")
+			if err == nil {
+				say(c.stdout, "%s", link)
+			}
+			return err
+		},
+	}
+}

@@ -1,0 +1,78 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"os/user"
+	"time"
+
+	"howdah/internal/api"
+	"howdah/internal/auth"
+	"howdah/internal/job"
+	"howdah/internal/secret"
+	"howdah/internal/temporalui"
+	"howdah/worker/embedded"
+)
+
+// shutdownPatience is how long requests under way may take to finish.
+const shutdownPatience = 2 * time.Second
+
+func (p *Process) serve(listener net.Listener) error {
+	account, err := user.Current()
+	if err != nil {
+		return err
+	}
+	guard, err := auth.New(auth.Config{
+		Mode: p.settings.Auth, StateDir: p.folder.Dir, Addr: listener.Addr(), WebUIPrefix: temporalui.Prefix, Refuse: api.Refuse,
+	})
+	if err != nil {
+		return err
+	}
+	ui := temporalui.New(temporalui.Config{
+		Address: p.temporal.HostPort, TLS: p.temporal.ConnectionOptions.TLS, Namespace: embedded.Namespace, Codec: p.codec, Masker: p.masker,
+	})
+	p.onClose(ui.Close)
+	rest := &api.API{Engine: p.engine, Account: account.Username, Log: p.log, ConsoleURL: func(id job.ID) string {
+		return p.publicOrigin() + temporalui.WorkflowPath(embedded.Namespace, string(id))
+	}}
+	mux := http.NewServeMux()
+	mux.Handle(api.Prefix+"/", rest.Handler())
+	mux.Handle(temporalui.Prefix, ui)
+	mux.Handle("GET /{$}", http.RedirectHandler(temporalui.Prefix, http.StatusFound))
+	server := &http.Server{
+		Handler: guard.Wrap(mux), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		ErrorLog: slog.NewLogLogger(p.log.Handler(), slog.LevelDebug),
+	}
+	go func() {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			p.fail(err)
+		}
+	}()
+	p.onClose(func() error {
+		ctx, cancel := context.WithTimeout(context.Background(), shutdownPatience)
+		defer cancel()
+		if server.Shutdown(ctx) != nil {
+			return server.Close()
+		}
+		return nil
+	})
+	return nil
+}
+
+// masker knows the secrets of every run of the job, since the Web UI shows the earlier ones too.
+func (p *Process) masker(ctx context.Context, workflowID string) secret.Masker {
+	w, err := p.store.Workflow(ctx, job.ID(workflowID))
+	if err != nil {
+		return secret.Masker{}
+	}
+	var runs []map[string]string
+	for key := w.RunKey; key.Run >= 0; key.Run-- {
+		if snapshot, _, err := p.engine.Snapshot(ctx, key); err == nil {
+			runs = append(runs, snapshot.Sensitive()...)
+		}
+	}
+	return secret.NewMasker(runs...)
+}

@@ -1,0 +1,216 @@
+// Package worker assembles a running Howdah: the store, Temporal, a worker and the HTTP server. It alone chooses back ends.
+package worker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/interceptor"
+	"go.temporal.io/sdk/worker"
+
+	"howdah/activities"
+	"howdah/activities/action"
+	"howdah/internal/api"
+	"howdah/internal/app"
+	"howdah/internal/codec"
+	"howdah/internal/engine"
+	"howdah/internal/secret"
+	"howdah/internal/state"
+	"howdah/internal/store"
+	"howdah/internal/stub"
+	"howdah/worker/embedded"
+	"howdah/worker/settings"
+	"howdah/workflows"
+)
+
+const (
+	taskQueue = "howdah"
+	// activitySlots is far above Temporal's default, since every job with long actions holds one while it waits.
+	activitySlots = 100_000
+)
+
+// Process is a running Howdah.
+type Process struct {
+	settings   settings.Settings
+	log        *slog.Logger
+	folder     *state.Folder
+	allowLocal bool
+	// stubs is nil unless a job is being tested.
+	stubs  *stub.File
+	origin string
+
+	site     *app.Site
+	runners  *runners
+	services action.Services
+	store    *store.Store
+	codec    *codec.Codec
+	temporal client.Options
+	engine   *engine.Engine
+
+	closers []func() error
+	failed  chan error
+}
+
+// Start holds dir, which is the state folder or a run's folder within it, and returns once the API answers.
+// With stubs, which may be nil, no cluster is reached.
+func Start(ctx context.Context, s settings.Settings, dir string, stubs *stub.File, log *slog.Logger) (_ *Process, err error) {
+	p := &Process{settings: s, stubs: stubs, log: log, failed: make(chan error, 1)}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, p.Close())
+		}
+	}()
+	if p.folder, err = state.Hold(dir); err != nil {
+		return nil, err
+	}
+	p.onClose(p.folder.Release)
+	listener, err := p.listen()
+	if err != nil {
+		return nil, err
+	}
+	if p.site, err = newSite(s, p.allowLocal); err != nil {
+		return nil, err
+	}
+	for _, step := range []func(context.Context) error{p.openStore, p.startRunners, p.startServices, p.startTemporal, p.startWorker} {
+		if err := step(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if err := p.serve(listener); err != nil {
+		return nil, err
+	}
+	p.background(func(ctx context.Context) { p.engine.Reconcile(ctx, true) })
+	return p, p.folder.Announce(p.URL())
+}
+
+// URL is where this machine reaches the REST API.
+func (p *Process) URL() string { return p.origin + api.Prefix }
+
+// publicOrigin is where others reach the server.
+func (p *Process) publicOrigin() string { return cmp.Or(p.settings.BaseURL, p.origin) }
+
+// Failed delivers the fault that stops the process from serving.
+func (p *Process) Failed() <-chan error { return p.failed }
+
+// Close stops the process's parts in turn. Launched actions run on, for the next process to find. Everything is on disk
+// at all times, so a process may also exit without it.
+func (p *Process) Close() (err error) {
+	for _, closer := range slices.Backward(p.closers) {
+		err = errors.Join(err, closer())
+	}
+	return err
+}
+
+func (p *Process) onClose(closer func() error) { p.closers = append(p.closers, closer) }
+
+func (p *Process) background(loop func(context.Context)) {
+	ctx, cancel := context.WithCancel(context.Background())
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		loop(ctx)
+	}()
+	p.onClose(func() error { cancel(); <-done; return nil })
+}
+
+func (p *Process) listen() (net.Listener, error) {
+	listener, err := net.Listen("tcp", p.settings.Listen)
+	if err != nil {
+		return nil, fmt.Errorf("%w; stop what is there, or choose another address with --listen", err)
+	}
+	p.onClose(func() error {
+		if err := listener.Close(); !errors.Is(err, net.ErrClosed) {
+			return err
+		}
+		return nil
+	})
+	address := *listener.Addr().(*net.TCPAddr)
+	p.allowLocal = address.IP.IsLoopback() || p.settings.AllowLocal
+	if address.IP.IsUnspecified() {
+		address.IP = net.IPv4(127, 0, 0, 1)
+	}
+	p.origin = "http://" + address.String()
+	return listener, nil
+}
+
+func (p *Process) openStore(ctx context.Context) error {
+	key, err := secret.LoadKey(filepath.Join(p.folder.Dir, "key"))
+	if err != nil {
+		return err
+	}
+	if p.settings.Database != "" {
+		p.store, err = store.OpenPostgres(ctx, p.settings.Database, key)
+	} else {
+		var dir string
+		if dir, err = p.folder.Private("store"); err == nil {
+			p.store, err = store.OpenSQLite(ctx, filepath.Join(dir, "howdah.db"), key)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	p.onClose(p.store.Close)
+	p.codec = codec.New(key, p.store)
+	return nil
+}
+
+func (p *Process) startTemporal(ctx context.Context) error {
+	dir, err := p.folder.Private("temporal")
+	if err != nil {
+		return err
+	}
+	server, err := embedded.Start(ctx, embedded.Config{Dir: dir, Logger: p.log, Retention: p.settings.HistoryRetention})
+	if err != nil {
+		return err
+	}
+	p.onClose(server.Stop)
+	p.temporal = p.codec.Apply(server.ClientOptions())
+	temporal, err := client.DialContext(ctx, p.temporal)
+	if err != nil {
+		return fmt.Errorf("connecting to Temporal: %w", err)
+	}
+	p.onClose(func() error { temporal.Close(); return nil })
+	p.engine = &engine.Engine{Store: p.store, Site: p.site, Temporal: temporal, TaskQueue: taskQueue, Log: p.log}
+	return nil
+}
+
+func (p *Process) startWorker(context.Context) error {
+	acts, err := activities.New(activities.Config{
+		Store: p.store, Site: p.site, Jobs: p.engine, Services: p.services, Launching: p.launching(), Ends: &p.runners.ends, BaseURL: p.publicOrigin() + api.Prefix,
+		RetryCodes: p.settings.Actions.RetryCodes, RetryShell: p.settings.Actions.RetryShell, Stubs: p.stubs, Log: p.log,
+	})
+	if err != nil {
+		return err
+	}
+	w := worker.New(p.engine.Temporal, taskQueue, worker.Options{
+		Interceptors:                       []interceptor.WorkerInterceptor{activities.Heartbeats()},
+		MaxConcurrentActivityExecutionSize: activitySlots,
+		MaxConcurrentActivityTaskPollers:   8,
+		MaxConcurrentWorkflowTaskPollers:   8,
+		// A busy machine may hold a workflow task for more than the default second.
+		DeadlockDetectionTimeout: time.Minute,
+		OnFatalError:             p.fail,
+	})
+	workflows.Register(w)
+	w.RegisterActivity(acts)
+	if err := w.Start(); err != nil {
+		return fmt.Errorf("starting the worker: %w", err)
+	}
+	p.onClose(func() error { w.Stop(); return nil })
+	return nil
+}
+
+func (p *Process) fail(err error) {
+	select {
+	case p.failed <- err:
+	default:
+	}
+}

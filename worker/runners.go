@@ -1,0 +1,61 @@
+package worker
+
+import (
+	"context"
+	"path/filepath"
+	"strings"
+
+	"howdah/activities/action"
+	"howdah/internal/hint"
+	"howdah/internal/job"
+	"howdah/internal/runner"
+	"howdah/internal/runner/local"
+)
+
+// codeNoRunner is Howdah's code for an action that this server may not run, or cannot.
+const codeNoRunner = "HW006"
+
+// runners chooses where an action's work runs.
+type runners struct {
+	// local is nil if it is not allowed.
+	local *local.Runner
+	// schemes serve the addresses of the form scheme://rest.
+	schemes map[string]func(address string) (runner.Runner, error)
+	ends    hint.Hub[job.ID]
+}
+
+func (p *Process) launching() action.Launching { return action.Launching{Runner: p.runners.at} }
+
+func (p *Process) startRunners(context.Context) error {
+	p.runners = &runners{schemes: map[string]func(string) (runner.Runner, error){}}
+	if p.stubs == nil {
+		if _, err := addClusters(p.site, p.settings); err != nil {
+			return err
+		}
+	}
+	if !p.allowLocal {
+		return nil
+	}
+	var err error
+	p.runners.local, err = local.New(local.Config{
+		Dir: filepath.Join(p.folder.Dir, "attempts"), FileSystems: p.site.Files, MaxRunning: p.settings.Actions.MaxLocal,
+		Hint: func(id string) { p.runners.ends.Hint(job.ID(id)) },
+	})
+	if err == nil {
+		p.onClose(func() error { p.runners.local.Close(); return nil })
+	}
+	return err
+}
+
+func (r *runners) at(address string) (runner.Runner, error) {
+	switch scheme, _, _ := strings.Cut(address, "://"); {
+	case r.schemes[scheme] != nil && scheme != address:
+		return r.schemes[scheme](address)
+	case address != action.LocalRunner:
+		return nil, job.Fail(job.ClassError, codeNoRunner, "this release of Howdah cannot submit to YARN at %s; use the resource manager \"local\"", address)
+	case r.local == nil:
+		return nil, job.Fail(job.ClassError, codeNoRunner,
+			"the action would run on the server's machine, as the server's account; name a resource manager, or start the server with --allow-local")
+	}
+	return r.local, nil
+}

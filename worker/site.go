@@ -1,0 +1,57 @@
+package worker
+
+import (
+	"fmt"
+
+	"howdah/hpdl"
+	"howdah/internal/app"
+	"howdah/internal/filesystem"
+	"howdah/internal/filesystem/hdfs"
+	"howdah/internal/filesystem/local"
+	"howdah/internal/filesystem/viewfs"
+	"howdah/internal/filesystem/webhdfs"
+	"howdah/internal/hadoop/conf"
+	"howdah/worker/settings"
+)
+
+// OfflineSite reads applications from this machine and from mapped folders, and never from a cluster.
+func OfflineSite(s settings.Settings) (*app.Site, error) { return newSite(s, true) }
+
+// newSite leaves out file: paths, which act as the server's own account, unless they are allowed.
+func newSite(s settings.Settings, allowLocal bool) (*app.Site, error) {
+	site := &app.Site{Files: new(filesystem.Registry), Defaults: hpdl.Defaults{
+		NameNode: hpdl.Text{Value: s.Actions.NameNode}, ResourceManager: hpdl.Text{Value: s.Actions.ResourceManager},
+	}}
+	for _, custom := range s.CustomActions {
+		site.CustomNamespaces = append(site.CustomNamespaces, custom.Namespace)
+	}
+	if allowLocal {
+		if err := local.Register(site.Files, s.StateDir); err != nil {
+			return nil, err
+		}
+	}
+	var mappings []local.Mapping
+	for _, text := range s.Map {
+		mapping, err := local.ParseMapping(text)
+		if err != nil {
+			return nil, fmt.Errorf("--map: %w", err)
+		}
+		mappings = append(mappings, mapping)
+	}
+	return site, local.Map(site.Files, s.StateDir, mappings)
+}
+
+// addClusters lets the site reach Hadoop's file systems.
+func addClusters(site *app.Site, s settings.Settings) (conf.Clusters, error) {
+	clusters, err := conf.LoadClusters(s.Hadoop.Configurations...)
+	if err != nil {
+		return nil, fmt.Errorf("reading Hadoop's configuration: %w", err)
+	}
+	hdfs.Register(site.Files, clusters)
+	webhdfs.Register(site.Files, clusters)
+	viewfs.Register(site.Files, clusters)
+	if root, err := filesystem.ParsePath(clusters.For("*").Get("fs.defaultFS")); err == nil && root.Scheme() != filesystem.LocalScheme {
+		site.DefaultFS = root.Root()
+	}
+	return clusters, nil
+}

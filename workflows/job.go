@@ -1,0 +1,151 @@
+// Package workflows is the code that Temporal replays. It decides what happens next; package activities touches the world.
+package workflows
+
+import (
+	"go.temporal.io/sdk/workflow"
+
+	"howdah/activities"
+	"howdah/internal/job"
+)
+
+// The names by which Temporal knows a workflow job and its messages.
+const (
+	JobType = "WorkflowJob"
+	// CommandUpdate takes an Order and answers with a job.Effect, once that is in the store.
+	CommandUpdate = "command"
+	// WakeSignal says that the workers which held the job's activities are gone, or that the store has news.
+	WakeSignal = "wake"
+
+	childSignal = "child"
+)
+
+// Input starts one run of a job. The definition and properties are in the store, under the same key.
+type Input struct {
+	job.RunKey
+	// Caller is the sub-workflow action that waits for this run, if any.
+	Caller job.AttemptKey `json:"caller,omitzero"`
+	// Position is set only by continue-as-new.
+	Position *Position `json:"position,omitempty"`
+}
+
+// Order is a command, and who gave it.
+type Order struct {
+	Command job.Command `json:"command"`
+	User    string      `json:"user"`
+}
+
+// childNews is what a sub-workflow tells its parent when it is suspended or ends.
+type childNews struct {
+	Caller job.AttemptKey `json:"caller"`
+	Child  job.ID         `json:"child"`
+	Status job.Status     `json:"status"`
+}
+
+// Register adds the workflows to a worker or a replayer.
+func Register(registry interface {
+	RegisterWorkflowWithOptions(any, workflow.RegisterOptions)
+}) {
+	registry.RegisterWorkflowWithOptions(Job, workflow.RegisterOptions{Name: JobType})
+}
+
+// Job interprets one run of a workflow job, and returns the status in which it ended.
+func Job(ctx workflow.Context, in Input) (job.Status, error) {
+	j, err := newInterpreter(ctx, in)
+	if err != nil {
+		return "", err
+	}
+	if err := workflow.SetUpdateHandler(ctx, CommandUpdate, j.command); err != nil {
+		return "", err
+	}
+	children, wakes := workflow.GetSignalChannel(ctx, childSignal), workflow.GetSignalChannel(ctx, WakeSignal)
+	for {
+		j.stirred = false
+		for news := (childNews{}); children.ReceiveAsync(&news); news = (childNews{}) {
+			j.hear(news)
+		}
+		for wakes.ReceiveAsync(nil) {
+			j.wake()
+		}
+		j.dispatch()
+		switch {
+		case j.foreign:
+			return "", nil
+		case j.ending != nil:
+			status, err := j.finish()
+			for children.ReceiveAsync(nil) || wakes.ReceiveAsync(nil) {
+				// Late news means nothing now, but Temporal warns of signals that are left unread.
+			}
+			return status, err
+		case j.mustContinue() && j.errands == 0 && workflow.AllHandlersFinished(ctx):
+			in.Position = j.Position
+			return "", workflow.NewContinueAsNewError(ctx, JobType, in)
+		}
+		if workflow.Await(ctx, func() bool { return j.stirred || children.Len()+wakes.Len() > 0 }) != nil {
+			j.end(job.Killed, job.Cause{Text: "its workflow was cancelled in Temporal"})
+		}
+	}
+}
+
+// command only changes state, then waits for the main loop to store it.
+func (j *interpreter) command(ctx workflow.Context, order Order) (job.Effect, error) {
+	changed := j.ending == nil
+	switch {
+	case order.Command == job.Kill:
+		j.end(job.Killed, job.Cause{Text: "killed by " + order.User})
+	case changed && order.Command == job.Suspend && j.Status == job.Running:
+		j.suspend(job.Cause{Text: "suspended by " + order.User})
+	case changed && order.Command == job.Resume && j.Status == job.Suspended:
+		j.resume()
+	default:
+		changed = false
+	}
+	revision := j.revision
+	err := workflow.Await(ctx, func() bool { return j.Status.Ended() || j.ending == nil && j.saved >= revision })
+	j.stirred = true
+	return job.Effect{Status: j.Status, Changed: changed}, err
+}
+
+// finish stores the job's end, stops its work and tells its caller.
+func (j *interpreter) finish() (job.Status, error) {
+	j.abandon()
+	if err := workflow.Await(j.ctx, func() bool { return j.errands == 0 }); err != nil {
+		return "", err
+	}
+	kill := activities.KillInput{RunKey: j.writer.RunKey, All: true}
+	for _, p := range j.sortedPaths() {
+		if p.working() {
+			kill.Attempts = append(kill.Attempts, j.attemptOf(p))
+		}
+	}
+	// The end is stored first: whoever killed the job need not wait for a slow cluster, and no new attempt can be claimed.
+	if len(kill.Attempts) > 0 || j.overruled {
+		if err := j.storeEnd(false); err != nil {
+			return "", err
+		}
+		var reports []activities.Report
+		if err := j.remote(j.ctx, "stop all work", acts.Kill, kill, &reports); err != nil {
+			return "", err
+		}
+		j.takeAll(reports)
+	}
+	if err := j.storeEnd(true); err != nil {
+		return "", err
+	}
+	j.tellCaller(j.ctx, j.Status)
+	return j.Status, workflow.Await(j.ctx, func() bool { return workflow.AllHandlersFinished(j.ctx) })
+}
+
+func (j *interpreter) storeEnd(stopped bool) error {
+	in := activities.EndInput{Writer: j.writer, Ending: *j.ending, Changes: j.changes, Stopped: stopped}
+	j.changes = nil
+	return j.quickly(j.ctx, "record the end", acts.End, in, &j.Status)
+}
+
+func (j *interpreter) tellCaller(ctx workflow.Context, status job.Status) {
+	if j.caller.ID == "" {
+		return
+	}
+	news := childNews{Caller: j.caller, Child: j.writer.ID, Status: status}
+	// The only failure is a parent that has closed, and that one no longer cares.
+	_ = workflow.SignalExternalWorkflow(ctx, string(j.caller.ID), "", childSignal, news).Get(ctx, nil)
+}
