@@ -25,9 +25,6 @@ func NewClient(addresses []string, login rpc.Login) *Client {
 	return &Client{rpc.NewClient(addresses, "org.apache.hadoop.yarn.api.ApplicationClientProtocolPB", login)}
 }
 
-// Close hangs up.
-func (c *Client) Close() { c.rpc.Close() }
-
 func (c *Client) call(ctx context.Context, method string, request rpc.Message) (rpc.Fields, error) {
 	reply, err := c.rpc.Call(ctx, method, request)
 	if rpc.Exception(err) == "ApplicationNotFoundException" {

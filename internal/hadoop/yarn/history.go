@@ -18,9 +18,6 @@ func NewHistory(address string, login rpc.Login) *History {
 	return &History{rpc.NewClient([]string{address}, "org.apache.hadoop.mapreduce.v2.api.HSClientProtocolPB", login)}
 }
 
-// Close hangs up.
-func (h *History) Close() { h.rpc.Close() }
-
 // Job is a MapReduce job that has ended.
 type Job struct {
 	Outcome Outcome
