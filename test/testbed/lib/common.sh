@@ -47,6 +47,8 @@ spawn() {
   mkdir -p "$home/log" "$home/pid"
   (cd "$home" && JAVA_HOME=$jdk HADOOP_HOME=$home exec setsid "$@") >"$home/log/$name.log" 2>&1 </dev/null &
   echo $! >"$home/pid/$name"
+  # It counts as alive only once the shell has given way to it.
+  await "$name" alive "$name"
 }
 
 # await NAME COMMAND... waits until the command succeeds, and gives up if that daemon ends.
@@ -58,7 +60,7 @@ await() {
       tail -n 15 "$home/log/$name.log" >&2
       die "$name did not start; see $home/log/$name.log"
     fi
-    sleep 0.2
+    sleep 0.1
   done
 }
 
@@ -78,8 +80,8 @@ halt() {
         sleep 0.1
       done
       if alive "$name"; then kill -KILL "$pid"; fi
-      # Ports and file locks are free only once the last thread has gone.
-      while grep -qE '^Threads:\s+([2-9]|[0-9]{2,})' "/proc/$pid/status" 2>/dev/null; do sleep 0.05; done
+      # Ports and file locks are free only once all that is left is one dead thread.
+      while grep -qE '^(State:\s+[^ZX[:space:]]|Threads:\s+([2-9]|[0-9]{2,}))' "/proc/$pid/status" 2>/dev/null; do sleep 0.05; done
     fi
     rm -f "$home/pid/$name"
   done

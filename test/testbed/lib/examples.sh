@@ -1,20 +1,24 @@
 # shellcheck shell=bash disable=SC2154
 # Apache Oozie's example applications, completed with the scripts and data in example-files.
 
+examples_jar=$home/examples-jar
+
+install_examples() { compgen -G "$examples_jar/*.jar" >/dev/null || bare_jars "$examples_jar" org.apache.oozie:oozie-examples:5.2.1; }
+
 # examples APPS [ROOT] uploads to /user/USER/ROOT, which the applications call examplesRoot.
 examples() {
   local apps=${1:-} root=${2:-examples} app slot
   [ -e "$apps/map-reduce/workflow.xml" ] || die "name the folder of Apache's example applications: examples/src/main/apps in Oozie's source"
   [[ $root =~ ^[[:alnum:]][[:alnum:]_.-]*$ ]] || die "the examples root \"$root\" must be a plain folder name"
-  local dir=$home/examples/$root jar=$home/examples-jar
-  compgen -G "$jar/*.jar" >/dev/null || bare_jars "$jar" org.apache.oozie:oozie-examples:5.2.1
+  local dir=$home/examples/$root
+  install_examples
   rm -rf "$dir"
   mkdir -p "$dir"
   cp -rL --no-preserve=mode "$apps" "$dir/apps"
   cp -r --no-preserve=mode "$here"/example-files/* "$dir"
   for app in aggregator coord-input-logic custom-main datelist-java-main demo hadoop-el java-main map-reduce spark; do
     mkdir -p "$dir/apps/$app/lib"
-    cp "$jar"/*.jar "$dir/apps/$app/lib/oozie-examples.jar"
+    cp "$examples_jar"/*.jar "$dir/apps/$app/lib/oozie-examples.jar"
   done
   cp "$dir/apps/pig/id.pig" "$dir/apps/demo"
   cp "$dir/apps/pig/id.pig" "$dir/apps/custom-main"

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2086,SC2154
 # A second HDFS, hdfs://pair: two NameNodes that share an edits folder, and one DataNode.
 
 ha_daemons=(ha-datanode ha-nn1 ha-nn2)

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2034,SC2086,SC2154
 # HDFS, YARN and the job history server.
 
 hadoop_daemons=(history nodemanager resourcemanager datanode namenode)
@@ -7,7 +7,9 @@ sharelib=/user/$user/share/lib/lib_20210101000000
 daemon_jvm=("$java" "${light_jvm[@]}" -Xmx1g -Dlevel=INFO)
 
 hadoop_tool() { "$java" "${light_jvm[@]}" -cp "$hadoop_cp" "org.apache.hadoop.$1" "${@:2}"; }
-fs() { hadoop_tool fs.FsShell "$@"; }
+
+# Hadoop's client would otherwise sleep 400 ms as it closes most files.
+fs() { hadoop_tool fs.FsShell -Ddfs.client.block.write.locateFollowingBlock.{initial.delay.ms=5,retries=12} "$@"; }
 
 configure_hadoop() {
   local cp="$conf,$home/hadoop/*" queue=yarn.scheduler.capacity

@@ -14,6 +14,11 @@ debian() {
   DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
 }
 
+maven() {
+  need mvn "the jars come from Maven. On Debian, run: sudo apt-get install maven"
+  MAVEN_OPTS="${MAVEN_OPTS:-} -Djansi.noreset=true" mvn -q -B -Dstyle.color=never "$@"
+}
+
 # jars DIR GROUP:ARTIFACT:VERSION[:CLASSIFIER]... copies those artifacts and their run-time dependencies.
 jars() { copy_artifacts jdk.tools "$@"; }
 
@@ -23,7 +28,6 @@ bare_jars() { copy_artifacts '*' "$@"; }
 copy_artifacts() {
   local excluded=$1 dir=$2 spec group artifact version classifier
   shift 2
-  need mvn "Hadoop's jars come from Maven. On Debian, run: sudo apt-get install maven"
   mkdir -p "$dir"
   {
     echo '<project><modelVersion>4.0.0</modelVersion><groupId>x</groupId><artifactId>x</artifactId><version>1</version><dependencies>'
@@ -35,7 +39,7 @@ copy_artifacts() {
     done
     echo '</dependencies></project>'
   } >"$dir.pom"
-  mvn -q -B -Dstyle.color=never -f "$dir.pom" dependency:copy-dependencies -DincludeScope=runtime -DoutputDirectory="$dir"
+  maven -f "$dir.pom" dependency:copy-dependencies -DincludeScope=runtime -DoutputDirectory="$dir"
   rm "$dir.pom"
 }
 
@@ -75,8 +79,7 @@ install_oozie() {
   local o=org.apache.oozie dir=$home/oozie jetty=9.3.27.v20190418
   rm -rf "$dir"
   mkdir -p "$dir"
-  need mvn "Oozie's jars come from Maven. On Debian, run: sudo apt-get install maven"
-  (cd "$dir" && mvn -q -B -Dstyle.color=never dependency:copy -Dartifact=$o:oozie-webapp:5.2.1:war -DoutputDirectory="$dir")
+  (cd "$dir" && maven dependency:copy -Dartifact=$o:oozie-webapp:5.2.1:war -DoutputDirectory="$dir")
   unzip -qo "$dir"/*.war -d "$dir/webapp"
   mv "$dir/webapp/WEB-INF/lib" "$dir/lib"
   rm -r "$dir"/lib/{jetty-all,postgresql,hadoop,httpc{ore,lient}}-*.jar "$dir"/webapp/WEB-INF/{classes,web.xml} "$dir"/*.war

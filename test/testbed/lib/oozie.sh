@@ -5,7 +5,9 @@ oozie_port=${TESTBED_OOZIE_PORT:-11100}
 oozie_url=http://$lo:$oozie_port/oozie
 oozie_cp="$home/oozie/lib/*:$home/oozie/hadoop/*"
 
-oozie_cli() { OOZIE_URL=${OOZIE_URL:-$oozie_url} "$java" -cp "$oozie_cp" org.apache.oozie.cli.OozieCLI "$@"; }
+oozie_cli() {
+  OOZIE_URL=${OOZIE_URL:-$oozie_url} "$java" -Dlog4j.configuration="file:$here/lib/log4j.properties" -cp "$oozie_cp" org.apache.oozie.cli.OozieCLI "$@"
+}
 
 pg() { psql -qX -h "$lo" -p 5439 -U postgres -c "$1" >/dev/null 2>&1; }
 
@@ -17,7 +19,7 @@ start_postgres() {
   bin=$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -n 1)
   # It will not run as root, and its own account cannot enter root's home.
   if [ "$user" = root ]; then
-    dir=${TMPDIR:-/tmp}/howdah-testbed-postgres
+    dir=${TMPDIR:-/tmp}/howdah-testbed-postgres-$(cksum <<<"$home" | cut -d " " -f 1)
     as=(setpriv --reuid=postgres --regid=postgres --clear-groups)
   fi
   rm -rf "$dir"
