@@ -24,8 +24,6 @@ type runners struct {
 	ends    hint.Hub[job.ID]
 }
 
-func (p *Process) launching() action.Launching { return action.Launching{Runner: p.runners.at} }
-
 func (p *Process) startRunners(context.Context) error {
 	p.runners = &runners{schemes: map[string]func(string) (runner.Runner, error){}}
 	if p.stubs == nil {

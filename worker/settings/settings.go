@@ -49,6 +49,7 @@ type Settings struct {
 	Hadoop     Hadoop   `mapstructure:"hadoop"`
 	Actions    Actions  `mapstructure:"actions"`
 	Services   `mapstructure:",squash"`
+	Launchers  `mapstructure:",squash"`
 	Scheduling `mapstructure:",squash"`
 }
 
