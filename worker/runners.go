@@ -6,10 +6,13 @@ import (
 	"strings"
 
 	"howdah/activities/action"
+	"howdah/internal/filesystem"
+	"howdah/internal/hadoop/conf"
 	"howdah/internal/hint"
 	"howdah/internal/job"
 	"howdah/internal/runner"
 	"howdah/internal/runner/local"
+	"howdah/internal/runner/yarn"
 )
 
 // codeNoRunner is Howdah's code for an action that this server may not run, or cannot.
@@ -19,6 +22,9 @@ const codeNoRunner = "HW006"
 type runners struct {
 	// local is nil if it is not allowed.
 	local *local.Runner
+	// yarn and hadoop are nil when a job is tested with stubs.
+	yarn   *yarn.Clusters
+	hadoop conf.Clusters
 	// schemes serve the addresses of the form scheme://rest.
 	schemes map[string]func(address string) (runner.Runner, error)
 	ends    hint.Hub[job.ID]
@@ -26,18 +32,22 @@ type runners struct {
 
 func (p *Process) startRunners(context.Context) error {
 	p.runners = &runners{schemes: map[string]func(string) (runner.Runner, error){}}
+	hint := func(id string) { p.runners.ends.Hint(job.ID(id)) }
+	var err error
 	if p.stubs == nil {
-		if _, err := addClusters(p.site, p.settings); err != nil {
+		if p.runners.hadoop, err = addClusters(p.site, p.settings); err != nil {
 			return err
 		}
+		p.runners.yarn = yarn.NewClusters(yarn.Config{
+			FileSystems: p.site.Files, Hadoop: p.runners.hadoop, Launcher: p.settings.Hadoop.Launcher, MaxAwaiting: p.settings.Hadoop.MaxAwaiting, Hint: hint,
+		})
+		p.onClose(func() error { p.runners.yarn.Close(); return nil })
 	}
 	if !p.allowLocal {
 		return nil
 	}
-	var err error
 	p.runners.local, err = local.New(local.Config{
-		Dir: filepath.Join(p.folder.Dir, "attempts"), FileSystems: p.site.Files, MaxRunning: p.settings.Actions.MaxLocal,
-		Hint: func(id string) { p.runners.ends.Hint(job.ID(id)) },
+		Dir: filepath.Join(p.folder.Dir, "attempts"), FileSystems: p.site.Files, MaxRunning: p.settings.Actions.MaxLocal, Hint: hint,
 	})
 	if err == nil {
 		p.onClose(func() error { p.runners.local.Close(); return nil })
@@ -46,14 +56,29 @@ func (p *Process) startRunners(context.Context) error {
 }
 
 func (r *runners) at(address string) (runner.Runner, error) {
+	if resourceManager, nameNode, ok := action.OnYARN(address); ok {
+		return r.onYARN(resourceManager, nameNode)
+	}
 	switch scheme, _, _ := strings.Cut(address, "://"); {
 	case r.schemes[scheme] != nil && scheme != address:
 		return r.schemes[scheme](address)
 	case address != action.LocalRunner:
-		return nil, job.Fail(job.ClassError, codeNoRunner, "this release of Howdah cannot submit to YARN at %s; use the resource manager \"local\"", address)
+		return nil, job.Fail(job.ClassError, codeNoRunner, "this server has no runner for %s", address)
 	case r.local == nil:
 		return nil, job.Fail(job.ClassError, codeNoRunner,
 			"the action would run on the server's machine, as the server's account; name a resource manager, or start the server with --allow-local")
 	}
 	return r.local, nil
+}
+
+func (r *runners) onYARN(resourceManager string, nameNode filesystem.Path) (runner.Runner, error) {
+	if r.yarn == nil {
+		return nil, job.Fail(job.ClassError, codeNoRunner,
+			"the action would run on YARN at %s, and a test with stubs reaches no cluster; stub the action, or use the resource manager \"local\"", resourceManager)
+	}
+	on, err := r.yarn.For(resourceManager, nameNode)
+	if err != nil {
+		return nil, action.ClusterFailure(err)
+	}
+	return on, nil
 }

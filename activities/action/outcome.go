@@ -1,8 +1,10 @@
 package action
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"howdah/hpdl/props"
 	"howdah/internal/job"
@@ -12,7 +14,17 @@ import (
 
 // External says how a launch that has not ended is known outside.
 func External(address string, status runner.Status) job.External {
-	return job.External{ID: status.ExternalID, Status: "RUNNING", TrackerURI: address, ConsoleURL: status.Stderr}
+	external := job.External{
+		ID: status.ExternalID, Status: "RUNNING", TrackerURI: address, ConsoleURL: cmp.Or(status.ConsoleURL, status.Stderr),
+		ChildIDs: strings.Join(status.ChildIDs, ","), Stdout: status.Stdout, Stderr: status.Stderr,
+	}
+	if resourceManager, _, ok := OnYARN(address); ok {
+		external.TrackerURI = resourceManager
+	}
+	if !status.State.Final() {
+		external.Waiting = status.Reason
+	}
+	return external
 }
 
 // Outcome reads the end of a launch as Oozie would.
@@ -23,7 +35,7 @@ func (l Launch) Outcome(status runner.Status) job.Outcome {
 			"the action began, but its launcher is gone and left no result, so its outcome is unknown; see what it did, then rerun the job")
 	} else {
 		outcome.Data, outcome.Failure = l.read(*status.Result)
-		outcome.Killed = status.Result.Killed
+		outcome.Killed, outcome.Stats = status.Result.Killed, status.Result.Counters
 	}
 	outcome.External.Status = "SUCCEEDED"
 	if outcome.Failure != nil {

@@ -65,7 +65,7 @@ func actionJSON(id job.ID, a job.Action, masker secret.Masker, zone *time.Locati
 		ErrorCode: orNull(a.ErrorCode), ErrorMessage: orNull(job.CutMessage(masker.Text(a.ErrorMessage))),
 		ExternalID: orNull(a.External.ID), ExternalStatus: orNull(a.External.Status),
 		TrackerURI: orNull(a.External.TrackerURI), ConsoleURL: orNull(a.External.ConsoleURL),
-		Cred: orNull(a.Cred), Data: orNull(data.Properties()), Stats: orNull(a.Stats), Conf: masker.Text(a.Conf),
+		ExternalChildIDs: orNull(a.External.ChildIDs), Cred: orNull(a.Cred), Data: orNull(data.Properties()), Stats: orNull(a.Stats), Conf: masker.Text(a.Conf),
 		Retries: a.Retries, UserRetryCount: a.UserRetryCount, UserRetryMax: a.UserRetryMax, UserRetryInterval: a.UserRetryInterval,
 		ToString: fmt.Sprintf("Action name[%s] status[%s]", a.Name, a.Status),
 	}

@@ -47,6 +47,13 @@ type External struct {
 	Status     string `json:"status,omitempty"`
 	TrackerURI string `json:"trackerUri,omitempty"`
 	ConsoleURL string `json:"consoleUrl,omitempty"`
+	// ChildIDs are the Hadoop jobs that the work has started, joined by commas.
+	ChildIDs string `json:"childIds,omitempty"`
+	// Stdout and Stderr tell where the logs are: file names on the worker's machine, or URLs.
+	Stdout string `json:"stdout,omitempty"`
+	Stderr string `json:"stderr,omitempty"`
+	// Waiting says what holds the work up, such as a full queue.
+	Waiting string `json:"waiting,omitempty"`
 }
 
 // NoExternal is what Oozie shows as the id, tracker and console of work that it does itself.

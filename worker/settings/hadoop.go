@@ -4,4 +4,8 @@ package settings
 type Hadoop struct {
 	// Configurations are folders of site files, each as DIR or ADDRESS=DIR.
 	Configurations []string `mapstructure:"configurations"`
+	// Launcher is a howdah-launcher built for the cluster's nodes, if the one beside this program is not.
+	Launcher string `mapstructure:"launcher"`
+	// MaxAwaiting is how many launchers may wait for child jobs in one queue. Zero follows the queue's capacity.
+	MaxAwaiting int `mapstructure:"max-awaiting"`
 }
