@@ -14,11 +14,13 @@ import (
 	"unicode"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"howdah/hpdl"
 	"howdah/internal/app"
 	"howdah/internal/stub"
 	"howdah/internal/wire"
+	"howdah/starter/oozie"
 	"howdah/worker/settings"
 )
 
@@ -37,6 +39,8 @@ type Backend struct {
 	Start func(ctx context.Context, s settings.Settings, dir string, stubs *stub.File, log *slog.Logger) (Process, error)
 	// OfflineSite reads applications without reaching any cluster.
 	OfflineSite func(settings.Settings) (*app.Site, error)
+	// ClusterSite also reaches the clusters' file systems.
+	ClusterSite func(settings.Settings) (*app.Site, error)
 }
 
 // errReported ends a command that has already said what went wrong.
@@ -49,14 +53,14 @@ type cli struct {
 	settings       settings.Settings
 }
 
-// Main runs the command line and returns the exit status.
-func Main(backend Backend, args []string) int {
+// Main runs the command line and returns the exit status. Under the name "oozie" it has only Oozie's verbs.
+func Main(backend Backend, name string, args []string) int {
 	c := &cli{Backend: backend, stdout: os.Stdout, stderr: os.Stderr}
 	root := &cobra.Command{
 		Use:           "howdah",
 		Short:         "Runs Apache Oozie applications unchanged, on Temporal",
 		SilenceErrors: true, SilenceUsage: true,
-		PersistentPreRunE: c.loadSettings,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return c.loadSettings(cmd.Flags()) },
 	}
 	flags := root.PersistentFlags()
 	flags.String("state-dir", "", "the `folder` that holds jobs and their logs (default ~/.local/state/howdah)")
@@ -64,19 +68,34 @@ func Main(backend Backend, args []string) int {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
 	})
-	root.AddCommand(c.runCommand(), c.checkCommand(), c.graphCommand(), c.serverCommand(), c.uiCommand())
+	javaOptions, args := oozie.SplitJavaOptions(args)
+	program := c.oozieProgram(root, javaOptions)
+	if name == "oozie" {
+		root.Use = name
+		oozie.Dispatch(root, program)
+	} else {
+		root.AddCommand(c.runCommand(), c.checkCommand(), c.graphCommand(), c.serverCommand(), c.uiCommand())
+	}
+	root.AddGroup(&cobra.Group{ID: "oozie", Title: "Oozie's commands:"})
+	for _, verb := range oozie.Commands(program) {
+		verb.GroupID = "oozie"
+		root.AddCommand(verb)
+	}
 	root.SetArgs(args)
 	err := root.Execute()
 	if err == nil {
 		return 0
 	}
+	if status, reported := errors.AsType[oozie.Exit](err); reported {
+		return int(status)
+	}
 	c.report(err)
 	return 1
 }
 
-func (c *cli) loadSettings(cmd *cobra.Command, _ []string) (err error) {
+func (c *cli) loadSettings(flags *pflag.FlagSet) (err error) {
 	var warnings []string
-	c.settings, warnings, err = settings.Load(cmd.Flags())
+	c.settings, warnings, err = settings.Load(flags)
 	for _, warning := range warnings {
 		say(c.stderr, "warning: %s", warning)
 	}
@@ -105,10 +124,14 @@ func printDiagnostics(w io.Writer, diagnostics hpdl.Diagnostics) {
 	}
 }
 
-// say prints one line, or several. What a job has written cannot steer the terminal, and there is nobody to tell if
-// printing fails.
+// say prints one line, or several. There is nobody to tell if printing fails.
 func say(w io.Writer, format string, args ...any) {
-	_, _ = io.WriteString(w, strings.Map(func(r rune) rune {
+	_, _ = io.WriteString(w, harmless(fmt.Sprintf(format, args...))+"\n")
+}
+
+// harmless keeps what a job has written from steering the terminal.
+func harmless(text string) string {
+	return strings.Map(func(r rune) rune {
 		switch {
 		case r == '\r':
 			return -1
@@ -116,7 +139,7 @@ func say(w io.Writer, format string, args ...any) {
 			return unicode.ReplacementChar
 		}
 		return r
-	}, fmt.Sprintf(format, args...))+"\n")
+	}, text)
 }
 
 func printJSON(w io.Writer, value any) error {

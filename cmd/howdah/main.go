@@ -5,6 +5,7 @@ import (
 	"context"
 	"log/slog"
 	"os"
+	"path/filepath"
 	_ "time/tzdata" // Time zones must not depend on the machine.
 
 	"howdah/internal/launcher"
@@ -18,8 +19,9 @@ func main() {
 	launcher.RunIfAsked()
 	os.Exit(starter.Main(starter.Backend{
 		OfflineSite: worker.OfflineSite,
+		ClusterSite: worker.ClusterSite,
 		Start: func(ctx context.Context, s settings.Settings, dir string, stubs *stub.File, log *slog.Logger) (starter.Process, error) {
 			return worker.Start(ctx, s, dir, stubs, log)
 		},
-	}, os.Args[1:]))
+	}, filepath.Base(os.Args[0]), os.Args[1:]))
 }

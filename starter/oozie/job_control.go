@@ -1,0 +1,163 @@
+package oozie
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"howdah/hpdl"
+	"howdah/hpdl/props"
+	"howdah/internal/client"
+)
+
+// outcome answers a command. Oozie sends at most Actions or Update, and the rest are Howdah's.
+type outcome struct {
+	Actions  []client.CoordinatorAction
+	Update   struct{ Diff string }
+	Status   string
+	Changed  *bool
+	Warnings hpdl.Diagnostics
+}
+
+// control sends a command, and says so if it did nothing. Render may be nil.
+func (c *call) control(r client.Request, render func(outcome)) error {
+	reply, raw, err := fetch[outcome](c, r)
+	if err != nil {
+		return err
+	}
+	c.Diagnose(reply.Warnings)
+	if reply.Changed != nil && !*reply.Changed {
+		c.Say("warning: -%s changed nothing: %s is %s", c.operation.name, c.id(), reply.Status)
+	}
+	c.present(raw, func() {
+		if render != nil {
+			render(reply)
+		}
+	})
+	return c.thenWatch(c.id())
+}
+
+func (c *call) action(name string, query ...string) client.Request {
+	return put(jobPath(c.id()), append([]string{"action", name}, query...)...)
+}
+
+func (c *call) command() error { return c.control(c.action(c.operation.name), nil) }
+
+// scope is the choice of a coordinator's actions, as a query.
+func (c *call) scope() ([]string, error) {
+	if c.has("action") == c.has("date") {
+		return nil, fmt.Errorf("-%s needs either -action or -date to choose a coordinator's actions, and not both", c.operation.name)
+	}
+	if c.has("date") {
+		return []string{"type", "date", "scope", c.get("date")}, nil
+	}
+	return []string{"type", "action", "scope", c.get("action")}, nil
+}
+
+func (c *call) kill() error {
+	if !c.has("action") && !c.has("date") {
+		return c.command()
+	}
+	if !strings.Contains(c.id(), "-C") {
+		return errors.New("-action and -date choose among a coordinator's actions; leave them out to kill the whole job")
+	}
+	scope, err := c.scope()
+	if err != nil {
+		return err
+	}
+	return c.control(c.action("kill", scope...), func(o outcome) { c.out.affected(o.Actions) })
+}
+
+func (c *call) ignore() error {
+	if c.has("date") {
+		return errors.New("-ignore chooses actions with -action, not -date")
+	}
+	return c.control(c.action("ignore", "type", "action", "scope", c.get("action")), func(o outcome) { c.out.ignored(o.Actions) })
+}
+
+func (c *call) change() error {
+	if !c.has("value") {
+		return errors.New("-value option needs to be specified for -change option")
+	}
+	return c.control(c.action("change", "value", c.get("value")), nil)
+}
+
+func (c *call) changeSLA() error {
+	action := "sla-" + strings.TrimPrefix(c.operation.name, "sla")
+	r := c.action(action, "action-list", c.get("action"), "date", c.get("date"), "coordinators", c.get("coordinator"), "value", c.get("value"))
+	return c.control(r, func(outcome) { c.out.line("Done") })
+}
+
+// withProperties sends a command whose properties may be left out.
+func (c *call) withProperties(r client.Request, given bool, render func(outcome)) (err error) {
+	properties := new(props.Set)
+	if given {
+		if properties, err = c.properties(); err != nil {
+			return err
+		}
+	}
+	if r, err = c.carrying(r, properties); err != nil {
+		return err
+	}
+	return c.control(r, render)
+}
+
+func (c *call) update() error {
+	if c.has("define") && !c.has("config") {
+		c.Say("warning: -update ignores -D unless there is a -config, as Oozie does")
+	}
+	r := c.action("update", "dryrun", c.switched("dryrun"), "diff", c.get("diff"))
+	return c.withProperties(r, c.has("config"), func(o outcome) { c.out.line(o.Update.Diff) })
+}
+
+func (c *call) switched(name string) string { return strconv.FormatBool(c.has(name)) }
+
+func (c *call) rerun() error {
+	isWorkflow, isBundle := strings.Contains(c.id(), "-W"), strings.Contains(c.id(), "-B")
+	switch {
+	case c.has("dryrun") && (isWorkflow || isBundle):
+		return errors.New("only a coordinator's -rerun has a dry run")
+	case isWorkflow:
+		if err := c.connect(); err != nil {
+			return err
+		}
+		return c.withProperties(c.action("rerun", "user", c.jobUser()), c.configured(), nil)
+	case c.has("upload"):
+		return errors.New("-upload goes with the -rerun of a workflow; for a coordinator, use it with -update")
+	case c.configured():
+		c.Say("warning: only a workflow's -rerun takes properties, as in Oozie; use -update to change a coordinator's")
+	}
+	if isBundle {
+		return c.rerunBundle()
+	}
+	return c.rerunCoordinator()
+}
+
+func (c *call) rerunCoordinator() error {
+	query, err := c.scope()
+	if err != nil {
+		return err
+	}
+	if c.has("dryrun") {
+		return errors.New("this server has no dry run of a rerun")
+	}
+	query = append(query, "refresh", c.switched("refresh"), "nocleanup", c.switched("nocleanup"), "failed", c.switched("failed"))
+	return c.control(c.action("coord-rerun", query...), func(o outcome) { c.out.affected(o.Actions) })
+}
+
+func (c *call) rerunBundle() error {
+	if c.has("action") {
+		return errors.New("a bundle's -rerun takes -coordinator and -date, not -action")
+	}
+	r := c.action("bundle-rerun", "coord-scope", c.get("coordinator"), "date-scope", c.get("date"),
+		"refresh", c.switched("refresh"), "nocleanup", c.switched("nocleanup"))
+	return c.control(r, func(outcome) {
+		dates := "date ranges [" + c.getOr("date", "null") + "]."
+		if c.has("coordinator") {
+			c.out.line("Coordinators [" + c.get("coordinator") + "] of bundle " + c.id() + " are scheduled to rerun on " + dates)
+		} else {
+			c.out.line("All coordinators of bundle " + c.id() + " are scheduled to rerun on the " + dates)
+		}
+	})
+}
