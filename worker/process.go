@@ -22,6 +22,7 @@ import (
 	"howdah/internal/app"
 	"howdah/internal/codec"
 	"howdah/internal/engine"
+	"howdah/internal/notify"
 	"howdah/internal/secret"
 	"howdah/internal/state"
 	"howdah/internal/store"
@@ -50,6 +51,7 @@ type Process struct {
 	site     *app.Site
 	runners  *runners
 	services action.Services
+	outbox   *notify.Outbox
 	store    *store.Store
 	codec    *codec.Codec
 	temporal client.Options

@@ -28,12 +28,13 @@ type bindingRow struct {
 	Execution string
 	Stamp     int64
 	Version   int64
+	Audience  []byte
 }
 
 // bind locks the job's row, and returns it as it was.
 func (s *Store) bind(tx session, p Progress) (bindingRow, error) {
 	var row bindingRow
-	err := tx.get(&row, `SELECT status, stage, execution, stamp, version FROM workflow_jobs WHERE id = ? AND run = ?`+s.updateLock, p.ID, p.Run)
+	err := tx.get(&row, `SELECT status, stage, execution, stamp, version, audience FROM workflow_jobs WHERE id = ? AND run = ?`+s.updateLock, p.ID, p.Run)
 	if errors.Is(err, ErrNotFound) || err == nil && row.Execution != p.Execution && row.Stage != job.ToStart {
 		return row, ErrForeign
 	}
@@ -53,6 +54,10 @@ func (s *Store) Advance(ctx context.Context, p Progress, stamp int64) (job.Statu
 			p.Status = was.Status
 			return err
 		}
+		changed, err := changedActions(tx, was, p)
+		if err != nil {
+			return err
+		}
 		// Most writes leave the status alone, and need not touch its indexes.
 		if was.Status != p.Status || was.Stage != job.Bound {
 			_, err = tx.exec(`UPDATE workflow_jobs SET status = ?, stage = 'bound', execution = ?, cause_node = ?, cause = ? WHERE id = ?`,
@@ -61,7 +66,10 @@ func (s *Store) Advance(ctx context.Context, p Progress, stamp int64) (job.Statu
 		if err == nil {
 			_, err = tx.exec(`UPDATE workflow_jobs SET stamp = ?, version = version + 1, modified = ? WHERE id = ?`, stamp, now(), p.ID)
 		}
-		return errors.Join(err, putActions(tx, p.ID, was.Version+1, actions))
+		if err := errors.Join(err, putActions(tx, p.ID, was.Version+1, actions)); err != nil {
+			return err
+		}
+		return s.announce(tx, p.ID, was.Audience, was.Status != p.Status, changed)
 	})
 	return p.Status, err
 }
@@ -85,6 +93,10 @@ func (s *Store) End(ctx context.Context, p Progress, stopped bool) (job.Status, 
 		if err != nil || was.Stage == job.Idle {
 			return err
 		}
+		changed, err := changedActions(tx, was, p)
+		if err != nil {
+			return err
+		}
 		if !was.Status.Ended() {
 			if _, err := tx.exec(`UPDATE workflow_jobs SET status = ?, cause_node = ?, cause = ?, ended = ? WHERE id = ?`,
 				p.Status, p.Cause.Node, p.Cause.Text, now(), p.ID); err != nil {
@@ -98,11 +110,33 @@ func (s *Store) End(ctx context.Context, p Progress, stopped bool) (job.Status, 
 		if err := putActions(tx, p.ID, was.Version+1, actions); err != nil {
 			return err
 		}
-		_, err = tx.exec(`UPDATE workflow_actions SET status = 'KILLED', awaited = 0, ended = ?, version = ?
-			WHERE job_id = ? AND status NOT IN ('OK', 'ERROR', 'KILLED', 'FAILED')`, now(), was.Version+1, p.ID)
-		return err
+		killed, err := s.killActions(tx, p.ID, was)
+		if err != nil {
+			return err
+		}
+		return s.announce(tx, p.ID, was.Audience, !was.Status.Ended(), append(changed, killed...))
 	})
 	return p.Status, err
+}
+
+// killActions marks a job's unfinished actions as killed. It returns them only if the job has an audience.
+func (s *Store) killActions(tx session, id job.ID, was bindingRow) ([]job.Action, error) {
+	const unfinished = ` AND status NOT IN ('OK', 'ERROR', 'KILLED', 'FAILED')`
+	var rows []actionRow
+	if len(was.Audience) > 0 {
+		if err := tx.list(&rows, selectActions+unfinished+` ORDER BY ordinal`, id); err != nil {
+			return nil, err
+		}
+	}
+	at := now()
+	if _, err := tx.exec(`UPDATE workflow_actions SET status = 'KILLED', awaited = 0, ended = ?, version = ? WHERE job_id = ?`+unfinished,
+		at, was.Version+1, id); err != nil {
+		return nil, err
+	}
+	return convert(rows, func(row actionRow) (job.Action, error) {
+		row.Status, row.Awaited, row.Ended = job.ActionKilled, 0, at
+		return s.action(row)
+	})
 }
 
 func putActions(tx session, id job.ID, version int64, actions []actionRow) error {

@@ -39,6 +39,7 @@ type Store struct {
 	shareLock, updateLock string
 	key                   *secret.Key
 	changes               hint.Hub[job.ID]
+	outbox                outbox
 }
 
 // OpenSQLite opens the database file, creating or migrating it as needed.
@@ -118,9 +119,11 @@ func (s *Store) Watch(id job.ID) *hint.Watch { return s.changes.Watch(id) }
 type session struct {
 	ctx context.Context
 	db  sqlx.ExtContext
+	// posted is set once a transaction has added to the outbox.
+	posted *bool
 }
 
-func (s *Store) read(ctx context.Context) session { return session{ctx, s.reader} }
+func (s *Store) read(ctx context.Context) session { return session{ctx: ctx, db: s.reader} }
 
 // write runs one transaction. Once begun it is not cancelled: that would cost SQLite its connection.
 func (s *Store) write(ctx context.Context, body func(session) error) error {
@@ -132,11 +135,15 @@ func (s *Store) write(ctx context.Context, body func(session) error) error {
 	if err != nil {
 		return fmt.Errorf("writing to the database: %w", err)
 	}
-	if err := body(session{ctx, tx}); err != nil {
+	var posted bool
+	if err := body(session{ctx, tx, &posted}); err != nil {
 		return errors.Join(err, tx.Rollback())
 	}
 	if err := tx.Commit(); err != nil {
 		return fmt.Errorf("writing to the database: %w", err)
+	}
+	if posted {
+		s.outbox.posts.Hint(struct{}{})
 	}
 	return nil
 }

@@ -91,7 +91,7 @@ func (s *Store) RerunWorkflow(ctx context.Context, run Run, drop []string) (reru
 	w := run.Job
 	return s.addRun(ctx, run, func(tx session) (bool, error) {
 		ok, err := tx.exec(`UPDATE workflow_jobs SET run = ?, app_name = ?, app_path = ?, user_name = ?, group_name = ?, external_id = ?,
-			status = 'RUNNING', stage = 'to-start', execution = '', stamp = 0, version = version + 1, cause_node = '', cause = '',
+			status = 'RUNNING', stage = 'to-start', execution = '', stamp = 0, version = version + 1, cause_node = '', cause = '', audience = NULL,
 			started = ?, ended = 0, modified = ? WHERE id = ? AND run = ? AND stage = 'idle' AND status <> 'PREP'`,
 			w.Run, w.AppName, w.AppPath, w.User, w.Group, w.ExternalID, now(), now(), w.ID, w.Run-1)
 		for i := 0; ok && err == nil && i < len(drop); i++ {
@@ -107,6 +107,10 @@ func (s *Store) addRun(ctx context.Context, run Run, writeJob func(session) (boo
 	if err != nil {
 		return false, err
 	}
+	audience, err := s.audience(run)
+	if err != nil {
+		return false, err
+	}
 	err = s.change(ctx, run.Job.ID, func(tx session) error {
 		if added, err = writeJob(tx); !added || err != nil {
 			return err
@@ -118,7 +122,13 @@ func (s *Store) addRun(ctx context.Context, run Run, writeJob func(session) (boo
 		if err == nil {
 			_, err = tx.exec(`INSERT INTO workflow_runs (job_id, run, definition, sealed) VALUES (?, ?, ?, ?)`, run.Job.ID, run.Job.Run, run.Setup.Definition, setup)
 		}
-		return err
+		if err != nil || audience == nil {
+			return err
+		}
+		if _, err := tx.exec(`UPDATE workflow_jobs SET audience = ? WHERE id = ?`, audience, run.Job.ID); err != nil {
+			return err
+		}
+		return s.announce(tx, run.Job.ID, audience, true, nil)
 	})
 	return added && err == nil, err
 }
@@ -146,11 +156,20 @@ func (s *Store) Orphan(ctx context.Context, w job.Workflow, cause job.Cause) (bo
 
 func (s *Store) updateJob(ctx context.Context, id job.ID, set, where string, args ...any) (changed bool, err error) {
 	err = s.change(ctx, id, func(tx session) error {
-		changed, err = tx.exec(`UPDATE workflow_jobs SET version = version + 1, modified = ?, `+set+` WHERE `+where+` AND id = ?`,
-			slices.Concat([]any{now()}, args, []any{id})...)
-		return err
+		var was, is bindingRow
+		if err := tx.get(&was, `SELECT status, audience FROM workflow_jobs WHERE id = ?`+s.updateLock, id); err != nil {
+			return err
+		}
+		if err := tx.get(&is, `UPDATE workflow_jobs SET version = version + 1, modified = ?, `+set+` WHERE `+where+` AND id = ? RETURNING status`,
+			slices.Concat([]any{now()}, args, []any{id})...); err != nil {
+			return err
+		}
+		return s.announce(tx, id, was.Audience, is.Status != was.Status, nil)
 	})
-	return changed && err == nil, err
+	if errors.Is(err, ErrNotFound) {
+		return false, nil
+	}
+	return err == nil, err
 }
 
 // Setup returns what a run was given.
