@@ -7,6 +7,7 @@ import (
 
 	"howdah/internal/app"
 	"howdah/internal/filesystem"
+	"howdah/internal/hadoop/conf"
 )
 
 // missing is what the fs: functions give as the size of a path that does not exist.
@@ -14,8 +15,9 @@ const missing = -1
 
 // cluster implements el.Cluster, as the job's user, for the length of one activity.
 type cluster struct {
-	ctx   context.Context
-	place app.Place
+	ctx    context.Context
+	place  app.Place
+	hadoop conf.Clusters
 }
 
 func (c cluster) Exists(glob string) (bool, error) {
@@ -75,4 +77,6 @@ func (c cluster) PartitionExists(uri string) (bool, error) {
 	return false, errors.New("no Hive metastore is set up, so hcat:exists cannot look for " + uri)
 }
 
-func (c cluster) HadoopConf(_, _ string) (string, error) { return "", nil }
+func (c cluster) HadoopConf(hostPort, name string) (string, error) {
+	return c.hadoop.For(hostPort).Get(name), nil
+}

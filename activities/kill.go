@@ -73,7 +73,7 @@ func (a *Activities) stop(ctx context.Context, key job.AttemptKey) (Report, erro
 	if err != nil {
 		return Report{}, err
 	}
-	on, err := a.config.Launching.Runner(at.Runner)
+	on, err := a.runnerOf(at.Attempt)
 	if err != nil {
 		return Report{}, err
 	}

@@ -3,11 +3,13 @@ package activities
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"time"
 
 	"howdah/activities/action"
 	"howdah/internal/job"
 	"howdah/internal/runner"
+	"howdah/internal/store"
 )
 
 const (
@@ -19,30 +21,49 @@ const (
 
 // launch claims the attempt, with its spec, before a runner hears of it.
 func (a *Activities) launch(ctx context.Context, r *run, at *attempt, prepare func() (action.Launch, error)) (Report, error) {
-	if at.Runner == "" {
-		launch, err := prepare()
-		if err != nil {
-			return Report{}, err
-		}
-		at.Runner = launch.Runner
-		if err := at.Save(ctx, launch); err != nil {
-			return Report{}, err
-		}
-	}
 	ends := a.config.Ends.Watch(at.ID)
 	defer ends.Stop()
-	for deadline := time.Now().Add(watchTime); ; {
-		report, err := a.poll(ctx, r.User(), at.Attempt)
-		if err != nil || report.State == Ended || time.Now().After(deadline) {
-			return report, err
-		}
-		if err := ends.Wait(ctx, min(pollInterval, time.Until(deadline))); err != nil {
-			return Report{}, err
+	var report Report
+	var err error
+	if at.Runner == "" {
+		report, err = a.begin(ctx, r.User(), at, prepare)
+	} else {
+		report, err = a.poll(ctx, r.User(), at.Attempt)
+	}
+	for deadline := time.Now().Add(watchTime); err == nil && report.State != Ended && time.Now().Before(deadline); {
+		if err = ends.Wait(ctx, min(pollInterval, time.Until(deadline))); err == nil {
+			report, err = a.poll(ctx, r.User(), at.Attempt)
 		}
 	}
+	return report, err
+}
+
+// begin claims the attempt and submits it. If another worker has claimed it meanwhile, the error is store.ErrChanged.
+func (a *Activities) begin(ctx context.Context, user string, at *attempt, prepare func() (action.Launch, error)) (Report, error) {
+	unclaimed := func(stored job.Attempt) bool { return stored.Runner == "" }
+	launch, err := prepare()
+	var on runner.Runner
+	if err == nil {
+		on, err = a.config.Launching.Runner(launch.Runner)
+	}
+	if failure, ok := errors.AsType[*job.Failure](err); ok {
+		return at.endIf(ctx, job.Outcome{Failure: failure, External: internal("ERROR")}, unclaimed)
+	} else if err != nil {
+		return Report{}, err
+	}
+	_, onCluster := on.(runner.Cluster)
+	at.Runner, at.LeavesFolder = launch.Runner, onCluster && !launch.Keep
+	if at.State, err = json.Marshal(launch); err != nil {
+		return Report{}, err
+	}
+	if err := at.store.SaveAttemptIf(ctx, at.Attempt, unclaimed); err != nil {
+		return Report{}, err
+	}
+	return launched{at, launch, on, runnerAttempt(user, at.AttemptKey), a.config.Log}.submit(ctx)
 }
 
 // Await polls the attempts that the job's record marks as awaited, and returns those that have ended, once any has.
+// News of the others goes straight to the store, and costs the job's history nothing.
 func (a *Activities) Await(ctx context.Context, key job.RunKey) ([]Report, error) {
 	r, err := a.run(ctx, key)
 	if err != nil {
@@ -50,18 +71,24 @@ func (a *Activities) Await(ctx context.Context, key job.RunKey) ([]Report, error
 	}
 	ends := a.config.Ends.Watch(key.ID)
 	defer ends.Stop()
-	for {
+	for noted := map[job.AttemptKey]job.External{}; ; {
 		attempts, err := a.config.Store.AwaitedAttempts(ctx, key)
 		if err != nil || len(attempts) == 0 {
 			return nil, err
 		}
 		var ended []Report
 		for _, open := range attempts {
-			// One runner's fault must not hide the ends on another.
-			if report, err := a.poll(ctx, r.User(), open); err != nil && ctx.Err() == nil {
-				a.config.Log.Warn("cannot poll an action; will try again", "job", key.ID, "node", open.Node, "cause", err)
-			} else if err == nil && report.State == Ended {
+			report, err := a.poll(ctx, r.User(), open)
+			if external := report.Outcome.External; err == nil && report.State == Ended {
 				ended = append(ended, report)
+			} else if err == nil && external != noted[open.AttemptKey] {
+				if err = a.config.Store.NoteExternal(ctx, open.AttemptKey, external); err == nil {
+					noted[open.AttemptKey] = external
+				}
+			}
+			// One runner's fault must not hide the ends on another.
+			if err != nil && ctx.Err() == nil && !errors.Is(err, store.ErrStopped) {
+				a.config.Log.Warn("cannot poll an action; will try again", "job", key.ID, "node", open.Node, "cause", err)
 			}
 		}
 		if len(ended) > 0 {
@@ -77,43 +104,42 @@ func runnerAttempt(user string, key job.AttemptKey) runner.Attempt {
 	return runner.Attempt{JobID: string(key.ID), Run: key.Run, Node: key.Node, Number: key.Number, User: user}
 }
 
+// runnerOf returns the runner of a claimed attempt. If the server has lost it, as by a change of settings, the work may
+// still be running there: that is a fault to wait out, and not the action's failure.
+func (a *Activities) runnerOf(open job.Attempt) (runner.Runner, error) {
+	on, err := a.config.Launching.Runner(open.Runner)
+	if failure, ok := errors.AsType[*job.Failure](err); ok {
+		err = &runner.Fault{Kind: runner.OutOfReach, Err: errors.New(failure.Message)}
+	}
+	return on, err
+}
+
 // poll asks the runner about an attempt, of which only the key and the runner are needed. It submits work that the runner
 // does not know, which is safe: the runner's marker lets it start only once.
 func (a *Activities) poll(ctx context.Context, user string, open job.Attempt) (Report, error) {
-	on, err := a.config.Launching.Runner(open.Runner)
+	at, id := &attempt{Attempt: open}, runnerAttempt(user, open.AttemptKey)
+	on, err := a.runnerOf(open)
 	if err != nil {
-		return Report{}, err
+		return at.stalled(err)
 	}
-	id := runnerAttempt(user, open.AttemptKey)
 	status, err := on.Poll(ctx, id)
-	if err != nil {
-		return Report{}, err
-	}
-	at := &attempt{Attempt: open}
-	if status.State != runner.NotSubmitted && !status.State.Final() {
+	if err == nil && status.State != runner.NotSubmitted && !status.State.Final() {
 		return at.underWay(Awaited, action.External(open.Runner, status)), nil
 	}
-	if at, err = a.attempt(ctx, open.AttemptKey); err != nil || at.Outcome != nil {
-		return at.ended(), err
+	// An attempt that has ended is reported even while its cluster is down.
+	at, storeErr := a.attempt(ctx, open.AttemptKey)
+	switch {
+	case storeErr != nil || at.Outcome != nil:
+		return at.ended(), storeErr
+	case err != nil:
+		return at.stalled(err)
 	}
-	var launch action.Launch
-	if err := json.Unmarshal(at.State, &launch); err != nil {
+	work := launched{attempt: at, on: on, id: id, log: a.config.Log}
+	if err := json.Unmarshal(at.State, &work.launch); err != nil {
 		return Report{}, err
 	}
 	if status.State == runner.NotSubmitted {
-		if status, err = on.Submit(ctx, id, launch.Spec); err != nil {
-			return Report{}, err
-		}
+		return work.submitAgain(ctx)
 	}
-	if !status.State.Final() {
-		return at.underWay(Awaited, action.External(open.Runner, status)), nil
-	}
-	if !launch.Keep {
-		if err := on.Clean(ctx, id); err != nil {
-			a.config.Log.Warn("cannot remove an action's working directory", "job", at.ID, "node", at.Node, "cause", err)
-		}
-	}
-	// The spec is of no more use, and may be large.
-	at.State = nil
-	return at.end(ctx, launch.Outcome(status))
+	return work.report(ctx, status)
 }

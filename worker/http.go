@@ -42,8 +42,16 @@ func (p *Process) serve(listener net.Listener) error {
 	mux.Handle(api.Prefix+"/", rest.Handler())
 	mux.Handle(temporalui.Prefix, ui)
 	mux.Handle("GET /{$}", http.RedirectHandler(temporalui.Prefix, http.StatusFound))
+	guarded := guard.Wrap(mux)
+	front := func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == callbackPath {
+			p.runners.callback(w, r)
+		} else {
+			guarded.ServeHTTP(w, r)
+		}
+	}
 	server := &http.Server{
-		Handler: guard.Wrap(mux), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		Handler: http.HandlerFunc(front), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
 		ErrorLog: slog.NewLogLogger(p.log.Handler(), slog.LevelDebug),
 	}
 	go func() {

@@ -39,9 +39,11 @@ func (p *Process) startRunners(context.Context) error {
 			return err
 		}
 		p.runners.yarn = yarn.NewClusters(yarn.Config{
-			FileSystems: p.site.Files, Hadoop: p.runners.hadoop, Launcher: p.settings.Hadoop.Launcher, MaxAwaiting: p.settings.Hadoop.MaxAwaiting, Hint: hint,
+			FileSystems: p.site.Files, Hadoop: p.runners.hadoop, Launcher: p.settings.Hadoop.Launcher, MaxAwaiting: p.settings.Hadoop.MaxAwaiting,
+			CallbackURL: p.launcherCallback(), StillOpen: p.stillOpen, Hint: hint,
 		})
 		p.onClose(func() error { p.runners.yarn.Close(); return nil })
+		p.background(p.keepTidy)
 	}
 	if !p.allowLocal {
 		return nil

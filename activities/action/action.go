@@ -66,13 +66,24 @@ func fileFailure(ctx context.Context, what string, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
+	_, unsupported := errors.AsType[*filesystem.UnsupportedSchemeError](err)
+	// In Oozie a read that HDFS denies is no more than a fault of I/O.
 	class, code := job.ClassTransient, codeIO
-	if _, unsupported := errors.AsType[*filesystem.UnsupportedSchemeError](err); unsupported {
+	switch {
+	case unsupported:
 		class, code = job.ClassError, codeBadScheme
-	} else if errors.Is(err, fs.ErrNotExist) {
+	case errors.Is(err, fs.ErrNotExist):
 		class, code = job.ClassError, codeNotFound
-	} else if errors.Is(err, filesystem.ErrEmptyPath) {
+	case errors.Is(err, filesystem.ErrEmptyPath):
 		class, code = job.ClassError, codeBadPath
+	case errors.Is(err, filesystem.ErrUnknownHost):
+		code = codeUnknownHost
+	case errors.Is(err, filesystem.ErrUnreachable):
+		code = codeUnreachable
+	case errors.Is(err, filesystem.ErrSafeMode):
+		class, code = job.ClassNonTransient, codeSafeMode
+	case errors.Is(err, filesystem.ErrQuota):
+		class, code = job.ClassNonTransient, codeQuota
 	}
 	return job.Fail(class, code, "%s: %v", what, err)
 }

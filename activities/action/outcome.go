@@ -32,7 +32,8 @@ func (l Launch) Outcome(status runner.Status) job.Outcome {
 	outcome := job.Outcome{External: External(l.Runner, status)}
 	if status.State == runner.Lost {
 		outcome.Failure = job.Fail(job.ClassFailed, codeLost,
-			"the action began, but its launcher is gone and left no result, so its outcome is unknown; see what it did, then rerun the job")
+			"the action began, but its launcher is gone and left no result, so its outcome is unknown; see what it did, then rerun the job%s",
+			aside(status.Reason))
 	} else {
 		outcome.Data, outcome.Failure = l.read(*status.Result)
 		outcome.Killed, outcome.Stats = status.Result.Killed, status.Result.Counters
@@ -50,7 +51,12 @@ func (l Launch) Outcome(status runner.Status) job.Outcome {
 func (l Launch) read(result launch.Result) (map[string]string, *job.Failure) {
 	switch {
 	case result.Killed:
-		return nil, job.Fail(job.ClassError, codeException, "the action was killed")
+		return nil, job.Fail(job.ClassError, codeException, "the action was killed%s", aside(result.Diagnostics))
+	case result.Failure != nil && result.Failure.Cause == launch.Withdrawn:
+		return nil, ClusterFailure(result.Failure)
+	case result.Failure != nil && result.Failure.Cause == launch.JobFailed:
+		// Oozie gives no code, so retry-max does not apply.
+		return nil, job.Fail(job.ClassError, "", "%v", result.Failure)
 	case result.Failure != nil && result.Failure.Cause == launch.SourceMissing:
 		return nil, job.Fail(job.ClassError, codeNotFound, "%v", result.Failure)
 	case result.Failure != nil:
@@ -77,4 +83,12 @@ func (l Launch) exitFailure(result launch.Result) *job.Failure {
 		how = "was ended by " + result.Signal
 	}
 	return job.Fail(job.ClassError, code, "%s %s", l.Spec.Command, how)
+}
+
+// aside adds the cluster's own account, if there is one, to a message.
+func aside(account string) string {
+	if account = strings.TrimSpace(account); account == "" {
+		return ""
+	}
+	return " (" + account + ")"
 }

@@ -44,14 +44,15 @@ func explain(ctx context.Context, e *engine.Engine, id job.ID, budget *int) (*wi
 		switch {
 		case action.Type == job.TypeKill && action.Name == w.Cause.Node && action.Status == job.ActionOK:
 			x.KillMessage = masker.Text(action.ErrorMessage)
+		case action.Status == job.ActionRunning && action.External.Waiting != "":
+			if len(x.Waiting) < maxFaults {
+				x.Waiting = append(x.Waiting, Change(action, masker))
+			}
 		case !wentWrong(w, action):
 		case len(x.Faults) == maxFaults:
 			x.MoreFaults++
 		default:
-			fault := wire.Fault{Change: Change(action, masker), Stderr: masker.Text(action.Stderr)}
-			if action.External.ConsoleURL != job.NoExternal {
-				fault.Logs = action.External.ConsoleURL
-			}
+			fault := describe(action, masker)
 			if *budget--; fault.Child != "" && *budget > 0 {
 				if fault.Within, err = explain(ctx, e, fault.Child, budget); err != nil {
 					return nil, err
@@ -61,6 +62,15 @@ func explain(ctx context.Context, e *engine.Engine, id job.ID, budget *int) (*wi
 		}
 	}
 	return x, nil
+}
+
+func describe(action job.Action, masker secret.Masker) wire.Fault {
+	external := action.External
+	fault := wire.Fault{Change: Change(action, masker), Stderr: masker.Text(action.Stderr), Logs: external.Stderr, Stdout: external.Stdout, ChildIDs: external.ChildIDs}
+	if external.ConsoleURL != job.NoExternal && external.ConsoleURL != external.Stderr {
+		fault.Console = external.ConsoleURL
+	}
+	return fault
 }
 
 func wentWrong(w job.Workflow, action job.Action) bool {
@@ -78,6 +88,9 @@ func Change(action job.Action, masker secret.Masker) wire.Change {
 	change := wire.Change{
 		Name: action.Name, Type: action.Type, Status: action.Status, Transition: action.Transition,
 		Code: action.ErrorCode, Message: masker.Text(action.ErrorMessage), Child: action.Child(),
+	}
+	if action.Status == job.ActionRunning {
+		change.Waiting = masker.Text(action.External.Waiting)
 	}
 	if !action.Ended.IsZero() && !action.Started.IsZero() {
 		change.Millis = action.Ended.Sub(action.Started).Milliseconds()

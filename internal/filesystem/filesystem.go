@@ -82,6 +82,8 @@ type Layout struct {
 	HomeParents []Path
 	// Protected are canonical folders that no job should delete, nor any folder above them.
 	Protected []Path
+	// Reserved are canonical paths in which no job may delete anything.
+	Reserved []Path
 }
 
 // Errors for a path of the wrong kind.

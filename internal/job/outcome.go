@@ -56,6 +56,15 @@ type External struct {
 	Waiting string `json:"waiting,omitempty"`
 }
 
+// With lays news over what was known. News that lacks the id, as while a cluster is down, only says what the work waits for.
+func (e External) With(news External) External {
+	if news.ID != "" {
+		return news
+	}
+	e.Waiting = news.Waiting
+	return e
+}
+
 // NoExternal is what Oozie shows as the id, tracker and console of work that it does itself.
 const NoExternal = "-"
 

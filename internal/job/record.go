@@ -88,6 +88,15 @@ func (a Action) Child() ID {
 	return ID(a.External.ID)
 }
 
+// ActionData is what wf:actionData gives: the captured output, or else the action's Hadoop jobs. Oozie prefers the jobs,
+// but never finds those of a script, whose output would be lost to them here.
+func (a Action) ActionData() map[string]string {
+	if len(a.Data) == 0 && a.External.ChildIDs != "" {
+		return map[string]string{"hadoopJobs": a.External.ChildIDs}
+	}
+	return a.Data
+}
+
 // Resolved is an action with its expressions evaluated.
 type Resolved struct {
 	// Conf is the action's XML.
@@ -101,6 +110,10 @@ type Attempt struct {
 	AttemptKey `json:"-"`
 	// Runner is the address at which the work runs. It is empty for work done in the worker.
 	Runner string `json:"-"`
+	// LeavesFolder says that the runner keeps a folder for the run, which is to be removed once the run has stopped.
+	LeavesFolder bool `json:"-"`
+	// Resubmitted says that the call which claimed the attempt may not be the only one to have submitted it.
+	Resubmitted bool `json:"resubmitted,omitempty"`
 
 	Started time.Time `json:"started"`
 	Ended   time.Time `json:"ended,omitzero"`

@@ -25,7 +25,7 @@ type Result struct {
 
 	// Diagnostics is YARN's or MapReduce's own account of a kill or a failure.
 	Diagnostics string `json:"diagnostics,omitempty"`
-	// Counters are those of a followed job, in the JSON that Oozie gives to hadoop:counters. They
+	// Counters are those of a followed job, or of counted children, in the JSON that Oozie gives to hadoop:counters. They
 	// are empty if the job history server could not give them, and Diagnostics then says why.
 	Counters string `json:"counters,omitempty"`
 
@@ -59,6 +59,8 @@ const (
 	CannotStart Cause = "cannot-start"
 	// CannotCapture is a command that succeeded, but whose output could not be read.
 	CannotCapture Cause = "cannot-capture"
+	// Withdrawn is an attempt that was barred because its cluster would not take it.
+	Withdrawn Cause = "withdrawn"
 	// JobFailed is a followed job that failed, was killed, or was never submitted.
 	JobFailed Cause = "job-failed"
 )

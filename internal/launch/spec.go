@@ -69,6 +69,8 @@ type Children struct {
 	Tag string `json:"tag,omitempty"`
 	// Role is empty for a command that is not expected to start any, which is never held back.
 	Role Role `json:"role,omitempty"`
+	// Count asks for the sum of their MapReduce counters, in the Result of a command that succeeds.
+	Count bool `json:"count,omitempty"`
 }
 
 // Role is what a command does about its children.

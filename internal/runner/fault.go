@@ -5,6 +5,8 @@ package runner
 type Fault struct {
 	Kind FaultKind
 	Err  error
+	// Unsent says that this call of Submit has left nothing on the cluster that could run the attempt. An earlier one may have.
+	Unsent bool
 }
 
 func (f *Fault) Error() string { return string(f.Kind) + ": " + f.Err.Error() }
@@ -25,4 +27,8 @@ const (
 	Rejected FaultKind = "YARN rejected the launcher"
 	// Misconfigured is a setting, ours or Hadoop's, with which nothing can run on the cluster.
 	Misconfigured FaultKind = "actions cannot run on this cluster"
+	// OutOfReach is a runner that took an attempt, and that the server's settings no longer give it.
+	OutOfReach FaultKind = "the action began where this server can no longer follow it"
+	// NotTaken is any other fault of a submission.
+	NotTaken FaultKind = "the cluster did not take the launcher"
 )

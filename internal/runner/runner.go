@@ -26,6 +26,16 @@ type Runner interface {
 	Clean(ctx context.Context, attempt Attempt) error
 }
 
+// Cluster is a Runner whose machines may refuse an attempt, and keep its state until they are told to drop it.
+type Cluster interface {
+	Runner
+	// Bar ends the attempt with the result, and reports true, unless its command has begun or it has been barred before.
+	Bar(ctx context.Context, attempt Attempt, result launch.Result) (bool, error)
+	// RemoveRun drops all memory of the attempts of one run of a job, which then read as NotSubmitted.
+	// If one is still queued or running, nothing is removed and the error is ErrActive.
+	RemoveRun(ctx context.Context, user, jobID string, run int) error
+}
+
 // ErrActive is returned by Clean for an attempt that has not ended.
 var ErrActive = errors.New("the attempt is still queued or running")
 

@@ -102,6 +102,8 @@ type Change struct {
 	Transition string           `json:"transition,omitempty"`
 	Code       string           `json:"code,omitempty"`
 	Message    string           `json:"message,omitempty"`
+	// Waiting says what holds up a running action, such as a full queue or a cluster that is down.
+	Waiting string `json:"waiting,omitempty"`
 	// Millis is how long an action that has ended took.
 	Millis int64 `json:"millis,omitempty"`
 	// Child is a sub-workflow action's job.
@@ -123,6 +125,8 @@ type Explanation struct {
 	Faults []Fault `json:"faults"`
 	// MoreFaults counts those left out.
 	MoreFaults int `json:"moreFaults,omitempty"`
+	// Waiting are the first running actions that are held up.
+	Waiting []Change `json:"waiting,omitempty"`
 }
 
 // Fault is an action that went wrong.
@@ -131,6 +135,11 @@ type Fault struct {
 	// Stderr is the tail of the action's standard error, and Logs where to find the rest.
 	Stderr string `json:"stderr,omitempty"`
 	Logs   string `json:"logs,omitempty"`
+	// Stdout is where to find its standard output, and Console the cluster's page for it.
+	Stdout  string `json:"stdout,omitempty"`
+	Console string `json:"console,omitempty"`
+	// ChildIDs are the Hadoop jobs that it started, joined by commas.
+	ChildIDs string `json:"childIds,omitempty"`
 	// Within explains a sub-workflow.
 	Within *Explanation `json:"within,omitempty"`
 }

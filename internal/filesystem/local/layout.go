@@ -13,6 +13,8 @@ import (
 var (
 	homeParents   = []string{"/home", "/Users", "/user"}
 	systemFolders = []string{"/bin", "/boot", "/dev", "/etc", "/lib", "/opt", "/root", "/sbin", "/tmp", "/usr", "/var"}
+	// stateEntries are the parts of the state folder that are Howdah's own. The rest holds users' homes.
+	stateEntries = []string{"store", "temporal", "attempts", "runs", "key", "token", "howdah.yaml"}
 )
 
 func (d *disk) Canonical(ctx context.Context, p filesystem.Path) (filesystem.Path, error) {
@@ -48,11 +50,16 @@ func (d *disk) Layout(ctx context.Context) (filesystem.Layout, error) {
 			parents = append(parents, name)
 		}
 	}
+	var reserved []string
+	for _, name := range stateEntries {
+		reserved = append(reserved, filepath.Join(d.stateDir, name))
+	}
 	return filesystem.Layout{
 		Home:        home,
 		Trash:       d.trash(),
 		HomeParents: canonicalForms(parents),
 		Protected:   canonicalForms(protected),
+		Reserved:    canonicalForms(reserved),
 	}, ctx.Err()
 }
 

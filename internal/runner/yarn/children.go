@@ -191,6 +191,34 @@ func (t *task) jobEnded(ctx context.Context, seen sighting, job yarn.Report, res
 	return seen, nil
 }
 
+// count sums the counters of the children that are MapReduce jobs into the result. It reports false while one is
+// still on its way to the job history server.
+func (t *task) count(ctx context.Context, children []yarn.Report, result *launch.Result) bool {
+	sums := map[string]map[string]int64{}
+	for _, child := range children {
+		if child.DisplayID() != child.ID.JobID() {
+			continue
+		}
+		history, err := t.user.history.Job(ctx, child.ID)
+		if err != nil {
+			result.Diagnostics = "The jobs' counters are not available: " + err.Error()
+			return ctx.Err() == nil && t.waited(forHistory) >= historyPatience
+		}
+		for group, counters := range history.Counters {
+			if sums[group] == nil {
+				sums[group] = map[string]int64{}
+			}
+			for name, value := range counters {
+				sums[group][name] += value
+			}
+		}
+	}
+	if len(sums) > 0 {
+		result.Counters = encodeCounters(sums)
+	}
+	return true
+}
+
 // encodeCounters returns the JSON of Oozie's MRStats.
 func encodeCounters(groups map[string]map[string]int64) string {
 	stats := map[string]any{"ACTION_TYPE": "MAP_REDUCE"}

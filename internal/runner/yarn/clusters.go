@@ -1,6 +1,6 @@
 // Package yarn runs attempts on a Hadoop cluster, with the launcher as their ApplicationMaster.
 //
-// An attempt's folder on HDFS, ~/howdah/JOB/ATTEMPT, is the truth about it, so any Runner carries
+// An attempt's folder on HDFS, ~/howdah/JOB.RUN/ATTEMPT, is the truth about it, so any Runner carries
 // on where another stopped. It holds:
 //
 //	application_...  the order for one launcher, written before that application is submitted
@@ -40,6 +40,9 @@ type Config struct {
 	// CallbackURL, if set, gets an empty POST from each launcher that ends. Its handler should call
 	// Clusters.LookNow. Users can read it, so it must hold no secret.
 	CallbackURL string
+	// StillOpen, if set, is asked just before each submission to YARN, and its error stops that. It must refuse the attempts
+	// of a run that may be given to RemoveRun: with their markers gone, a caller that was held up could run one again.
+	StillOpen func(context.Context, runner.Attempt) error
 	// Hint may be nil.
 	Hint runner.Hint
 }
@@ -67,6 +70,9 @@ type clusterKey struct {
 func NewClusters(config Config) *Clusters {
 	if config.Hint == nil {
 		config.Hint = func(string) {}
+	}
+	if config.StillOpen == nil {
+		config.StillOpen = func(context.Context, runner.Attempt) error { return nil }
 	}
 	c := &Clusters{config: config, runners: map[clusterKey]*Runner{}}
 	c.ctx, c.cancel = context.WithCancel(context.Background())

@@ -277,6 +277,10 @@ func (t *task) reported(ctx context.Context, seen sighting, found listing, claim
 	if result.Succeeded() {
 		// Their ids are not worth holding up a success for.
 		children, _ = t.children(ctx, claim)
+		if claim.Children.Count && !t.count(ctx, children, &result) {
+			seen.fleeting = true
+			return seen, ctx.Err()
+		}
 	} else {
 		children, err = t.killChildren(ctx, claim)
 	}

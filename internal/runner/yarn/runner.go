@@ -32,11 +32,13 @@ type Runner struct {
 	gates map[string]*gate
 }
 
-var _ runner.Runner = (*Runner)(nil)
+var _ runner.Cluster = (*Runner)(nil)
 
-// Submit implements runner.Runner.
+// Submit implements runner.Runner. Unless ctx is done, its error is a *runner.Fault.
 func (r *Runner) Submit(ctx context.Context, attempt runner.Attempt, spec launch.Spec) (runner.Status, error) {
-	return r.with(ctx, attempt, func(t *task) (runner.Status, error) {
+	sent := false
+	status, err := r.with(ctx, attempt, func(t *task) (runner.Status, error) {
+		defer func() { sent = t.sent }()
 		if status, err := t.refresh(ctx); err != nil || status.State != runner.NotSubmitted {
 			return status, err
 		}
@@ -49,6 +51,25 @@ func (r *Runner) Submit(ctx context.Context, attempt runner.Attempt, spec launch
 		}
 		return t.submit(ctx, spec)
 	})
+	if err == nil || ctx.Err() != nil {
+		return status, err
+	}
+	fault := runner.Fault{Kind: runner.NotTaken, Err: err}
+	if known, ok := errors.AsType[*runner.Fault](err); ok {
+		fault = *known
+	}
+	fault.Unsent = !sent
+	return status, &fault
+}
+
+// Bar implements runner.Cluster. It needs only HDFS: a launcher that starts all the same finds the marker, and leaves.
+func (r *Runner) Bar(ctx context.Context, attempt runner.Attempt, result launch.Result) (barred bool, err error) {
+	_, err = r.with(ctx, attempt, func(t *task) (_ runner.Status, err error) {
+		t.leaveGate()
+		barred, err = t.bar(ctx, yarn.ApplicationID{}, result)
+		return runner.Status{}, err
+	})
+	return barred, err
 }
 
 // Poll implements runner.Runner. It makes no call to the cluster for an attempt that, as far as
@@ -66,7 +87,8 @@ func (r *Runner) Kill(ctx context.Context, attempt runner.Attempt) (runner.Statu
 		defer r.config.Hint(attempt.JobID)
 		t.leaveGate()
 		if err := t.stop(ctx); err != nil {
-			return runner.Status{}, err
+			// The kill is not done until HDFS has it, but the work need not run on meanwhile.
+			return runner.Status{}, errors.Join(err, t.killKnown(ctx))
 		}
 		var status runner.Status
 		err := until(ctx, func() (_ bool, err error) {
@@ -105,7 +127,23 @@ func (t *task) stop(ctx context.Context) error {
 	return t.user.client.Kill(ctx, claim.Application, killReason)
 }
 
-// Clean implements runner.Runner. Two small files remain, until RemoveJob.
+// killKnown kills the attempt's launcher and children, as far as they are known without HDFS.
+func (t *task) killKnown(ctx context.Context) (err error) {
+	_, seen := t.recall()
+	for _, id := range seen.applications {
+		err = errors.Join(err, t.user.client.Kill(ctx, id, killReason))
+	}
+	if err != nil || t.claim == nil || t.claim.Barred != nil || seen.State.Final() {
+		return err
+	}
+	if err := t.user.client.Kill(ctx, t.claim.Application, killReason); err != nil {
+		return err
+	}
+	_, err = t.killChildren(ctx, *t.claim)
+	return err
+}
+
+// Clean implements runner.Runner. Two small files remain, until RemoveRun.
 func (r *Runner) Clean(ctx context.Context, attempt runner.Attempt) error {
 	_, err := r.with(ctx, attempt, func(t *task) (runner.Status, error) {
 		status, err := t.refresh(ctx)
@@ -134,12 +172,10 @@ func (r *Runner) Clean(ctx context.Context, attempt runner.Attempt) error {
 	return err
 }
 
-// RemoveJob removes the folder of a job that has closed, and with it all memory of its attempts:
-// they read as NotSubmitted, and one that was submitted again would run again. If an attempt is
-// still queued or running, nothing is removed and the error is runner.ErrActive.
-func (r *Runner) RemoveJob(ctx context.Context, userName, jobID string) error {
+// RemoveRun implements runner.Cluster. Each run has a folder of its own, so a rerun that is under way loses nothing.
+func (r *Runner) RemoveRun(ctx context.Context, userName, jobID string, run int) error {
 	u := r.user(userName)
-	folder, err := u.jobFolder(ctx, jobID)
+	folder, err := u.runFolder(ctx, jobID, run)
 	if err != nil {
 		return classify(err)
 	}
@@ -160,7 +196,7 @@ func (r *Runner) RemoveJob(ctx context.Context, userName, jobID string) error {
 			return fmt.Errorf("%s: %w", entry.Path, runner.ErrActive)
 		}
 	}
-	if err := u.forgetJob(jobID); err != nil {
+	if err := u.forgetRun(jobID, run); err != nil {
 		return err
 	}
 	return classify(folder.FS.Delete(ctx, folder.Path))

@@ -160,12 +160,12 @@ func TestNothingIsLeftOnHDFS(t *testing.T) {
 	b, trace := newBed(t), newTrace(t)
 	r, home := b.runner(), b.root.Join(b.homes, "etl", homeFolder)
 	attempt, _ := b.submit(r, "litter", script(`echo >"$1"; exec sleep 600`, trace))
-	job := home.Join(attempt.JobID)
+	job := home.Join(attempt.JobID + "." + strconv.Itoa(attempt.Run))
 	info, err := b.hdfs().Stat(t.Context(), job)
 	require.NoError(t, err)
 	assert.Equal(t, fs.FileMode(0o700), info.Mode.Perm())
 	runnertest.AwaitLine(t, trace)
-	assert.ErrorIs(t, b.runner().RemoveJob(t.Context(), attempt.User, attempt.JobID), runner.ErrActive)
+	assert.ErrorIs(t, b.runner().RemoveRun(t.Context(), attempt.User, attempt.JobID, attempt.Run), runner.ErrActive)
 
 	status, err := r.Kill(t.Context(), attempt)
 	require.NoError(t, err)
@@ -173,9 +173,9 @@ func TestNothingIsLeftOnHDFS(t *testing.T) {
 	assert.Equal(t, []string{"final", "started"}, b.names(job.Join(attempt.Folder())))
 	assert.Equal(t, status, runnertest.Await(t, b.runner(), attempt))
 
-	assert.Error(t, r.RemoveJob(t.Context(), attempt.User, ""))
+	assert.Error(t, r.RemoveRun(t.Context(), attempt.User, "", 0))
 	for range 2 {
-		require.NoError(t, r.RemoveJob(t.Context(), attempt.User, attempt.JobID))
+		require.NoError(t, r.RemoveRun(t.Context(), attempt.User, attempt.JobID, attempt.Run))
 	}
 	assert.Equal(t, []string{launchersFolder}, b.names(home))
 	assert.Len(t, b.names(home.Join(launchersFolder)), 1)

@@ -84,6 +84,11 @@ func (t *task) dispatch(ctx context.Context, spec launch.Spec) (yarn.Report, err
 	if err := t.folder.Write(ctx, id.String(), order); err != nil {
 		return yarn.Report{}, err
 	}
+	// If the folder is removed after this check, the order goes with it and the launcher has nothing to run.
+	if err := t.user.runner.config.StillOpen(ctx, t.attempt); err != nil {
+		return yarn.Report{}, errors.Join(err, t.folder.FS.Delete(ctx, t.folder.Path.Join(id.String())))
+	}
+	t.sent = true
 	report, err := t.user.client.Submit(ctx, submission)
 	switch {
 	case report.Rejected():

@@ -28,6 +28,8 @@ type task struct {
 	claim  *appmaster.Claim
 	// waits holds when each wait that has a time limit began.
 	waits map[wait]time.Time
+	// sent is set once this Runner has begun to submit an application for the attempt.
+	sent bool
 	// heldFailure is why a submission that had been held back failed. The next Submit reports it.
 	heldFailure error
 
@@ -81,7 +83,7 @@ func (r *Runner) with(ctx context.Context, attempt runner.Attempt, do func(*task
 	}
 	defer t.busy.release()
 	if t.folder.FS == nil {
-		job, err := u.jobFolder(ctx, attempt.JobID)
+		job, err := u.runFolder(ctx, attempt.JobID, attempt.Run)
 		if err != nil {
 			return runner.Status{}, classify(err)
 		}

@@ -87,12 +87,12 @@ func (u *user) homeFolder(ctx context.Context) (appmaster.Folder, error) {
 	return home, nil
 }
 
-func (u *user) jobFolder(ctx context.Context, jobID string) (appmaster.Folder, error) {
+func (u *user) runFolder(ctx context.Context, jobID string, run int) (appmaster.Folder, error) {
 	if jobID == "" {
 		return appmaster.Folder{}, errors.New("no job is named")
 	}
 	folder, err := u.homeFolder(ctx)
-	folder.Path = folder.Path.Join(runner.JobFolder(jobID))
+	folder.Path = folder.Path.Join(fmt.Sprint(runner.JobFolder(jobID), ".", run))
 	return folder, err
 }
 
@@ -108,15 +108,16 @@ func makePrivate(ctx context.Context, fsys filesystem.FileSystem, dir filesystem
 	return fsys.Chmod(ctx, dir, 0o700)
 }
 
-// forgetJob drops what is remembered of a job's attempts, unless one is held back.
-func (u *user) forgetJob(jobID string) error {
+// forgetRun drops what is remembered of a run's attempts, unless one is held back.
+func (u *user) forgetRun(jobID string, run int) error {
+	ofRun := func(attempt runner.Attempt, _ *task) bool { return attempt.JobID == jobID && attempt.Run == run }
 	u.runner.mu.Lock()
 	defer u.runner.mu.Unlock()
 	for attempt, t := range u.tasks {
-		if attempt.JobID == jobID && t.gate != nil {
+		if ofRun(attempt, t) && t.gate != nil {
 			return fmt.Errorf("%s: %w", attempt.Node, runner.ErrActive)
 		}
 	}
-	maps.DeleteFunc(u.tasks, func(attempt runner.Attempt, _ *task) bool { return attempt.JobID == jobID })
+	maps.DeleteFunc(u.tasks, ofRun)
 	return nil
 }

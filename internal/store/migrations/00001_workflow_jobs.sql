@@ -68,6 +68,16 @@ CREATE TABLE attempts (
     PRIMARY KEY (job_id, run, node, number)
 );
 
+-- The folders that runs have on HDFS, until they are removed.
+CREATE TABLE cluster_folders (
+    job_id    TEXT NOT NULL,
+    run       INTEGER NOT NULL,
+    runner    TEXT NOT NULL,
+    user_name TEXT NOT NULL,
+    made      BIGINT NOT NULL,
+    PRIMARY KEY (job_id, run, runner)
+);
+
 -- Payloads that are too large for Temporal's history.
 CREATE TABLE blobs (
     owner  TEXT NOT NULL,
