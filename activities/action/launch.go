@@ -72,7 +72,7 @@ func Prepare(ctx context.Context, a *Attempt, body hpdl.Launched) (Launch, error
 		if err := app.CheckAddress(hpdl.Text{Value: address.Value}); err != nil {
 			return Launch{}, job.Fail(job.ClassError, codeBadSetting, "%v", err)
 		}
-		work.Runner = address.Value
+		work.Runner = RunnerAddress(address.Value, l.place.Root)
 	}
 	if _, err := a.Launching.Runner(work.Runner); err != nil {
 		return Launch{}, err
