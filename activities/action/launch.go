@@ -1,7 +1,10 @@
 package action
 
 import (
+	"cmp"
 	"context"
+	"crypto/md5"
+	"encoding/hex"
 	"fmt"
 	"strconv"
 	"strings"
@@ -10,9 +13,11 @@ import (
 	"howdah/hpdl/props"
 	"howdah/internal/app"
 	"howdah/internal/filesystem"
+	"howdah/internal/hadoop/conf"
 	"howdah/internal/job"
 	"howdah/internal/launch"
 	"howdah/internal/runner"
+	"howdah/internal/sharelib"
 )
 
 // LocalRunner is the address of the worker's own machine.
@@ -28,7 +33,13 @@ const (
 // Launching is what the server gives the actions that run in a launcher.
 type Launching struct {
 	// Runner returns the runner at an address. A *job.Failure from it fails the action.
-	Runner func(address string) (runner.Runner, error)
+	Runner   func(address string) (runner.Runner, error)
+	Hadoop   conf.Clusters
+	Sharelib *sharelib.Catalog
+	// Container is for launchers of which the action says nothing.
+	Container launch.Container
+	// Properties lie beneath every action's configuration, and beneath the job's properties where those count.
+	Properties *props.Set
 }
 
 // Launch is an action's work, ready for a runner. It is stored with the attempt.
@@ -45,11 +56,17 @@ type Launch struct {
 type launching struct {
 	*Attempt
 	shared *hpdl.Launch
-	// conf becomes action.xml.
-	conf *props.Set
-	spec launch.Spec
+	// own is the action's configuration, and conf is that over the cluster's, which becomes action.xml.
+	own, conf *hadoopConf
+	spec      launch.Spec
 	// place is where the action's paths without a scheme lie.
 	place app.Place
+	// address is the runner's. ResourceManager is empty unless that is on YARN.
+	address, resourceManager string
+	// cached are the resources that child jobs get too.
+	cached []cached
+	// sharelibDir is zero unless the sharelib has been looked for.
+	sharelibDir filesystem.Path
 }
 
 // Prepare turns an action into a launch, and runs its <prepare>. Whatever can be refused is refused before that deletes anything.
@@ -58,29 +75,51 @@ func Prepare(ctx context.Context, a *Attempt, body hpdl.Launched) (Launch, error
 	if err != nil {
 		return Launch{}, err
 	}
+	if _, err := a.Launching.Runner(l.address); err != nil {
+		return Launch{}, err
+	}
+	if err := l.build(ctx, body); err != nil {
+		return Launch{}, err
+	}
+	work := Launch{Type: l.kind(), Runner: l.address, Spec: l.spec, Keep: app.Flag(a.App.Properties, "oozie.action.keep.action.dir", false)}
+	return work, a.prepare(ctx, l.place, l.shared.Prepare, l.own.Set)
+}
+
+func (l *launching) build(ctx context.Context, body hpdl.Launched) (err error) {
 	switch body := body.(type) {
 	case *hpdl.Shell:
-		err = l.shell(body)
+		err = l.shell(ctx, body)
+	case *hpdl.Java:
+		err = l.java(ctx, body)
+	case *hpdl.MapReduce:
+		err = l.mapReduce(ctx, body)
+	case *hpdl.Hive:
+		err = l.hive(ctx, body)
+	case *hpdl.Hive2:
+		err = l.hive2(ctx, body)
+	case *hpdl.Spark:
+		err = l.spark(ctx, body)
+	case *hpdl.Sqoop:
+		err = l.sqoop(ctx, body)
+	case *hpdl.Pig:
+		err = l.pig(ctx, body)
+	case *hpdl.DistCp:
+		err = l.distCp(ctx, body)
 	default:
-		err = unsupported(a)
+		err = unsupported(l.Attempt)
 	}
 	if err != nil {
-		return Launch{}, err
+		return err
 	}
-	work := Launch{Type: a.Node.Action.Type, Runner: LocalRunner, Keep: app.Flag(a.App.Properties, "oozie.action.keep.action.dir", false)}
-	if address := l.shared.ResourceManager; address.Value != "" {
-		if err := app.CheckAddress(hpdl.Text{Value: address.Value}); err != nil {
-			return Launch{}, job.Fail(job.ClassError, codeBadSetting, "%v", err)
-		}
-		work.Runner = RunnerAddress(address.Value, l.place.Root)
+	xml, err := l.conf.xml()
+	if err != nil {
+		return err
 	}
-	if _, err := a.Launching.Runner(work.Runner); err != nil {
-		return Launch{}, err
+	l.spec.Files = append(l.spec.Files, launch.File{Name: actionConfFile, Content: xml})
+	if err := l.spec.Validate(); err != nil {
+		return job.Fail(job.ClassFailed, codeBadSetting, "%v", err)
 	}
-	if work.Spec, err = l.finish(ctx); err != nil {
-		return Launch{}, err
-	}
-	return work, a.prepare(ctx, l.place, l.shared.Prepare, l.conf)
+	return nil
 }
 
 func unsupported(a *Attempt) error {
@@ -96,20 +135,50 @@ func newLaunching(ctx context.Context, a *Attempt, shared *hpdl.Launch) (*launch
 	if !root.IsZero() {
 		l.place.Root = root
 	}
-	if l.conf, err = a.configuration(ctx, shared.JobXML, shared.Configuration); err != nil {
+	if address := shared.ResourceManager.Value; address != "" {
+		if err := app.CheckAddress(hpdl.Text{Value: address}); err != nil {
+			return nil, job.Fail(job.ClassError, codeBadSetting, "%v", err)
+		}
+	}
+	l.address = RunnerAddress(shared.ResourceManager.Value, l.place.Root)
+	l.resourceManager, _, _ = OnYARN(l.address)
+	written, err := a.configuration(ctx, shared.JobXML, shared.Configuration)
+	if err != nil {
 		return nil, err
 	}
-	l.conf.Put("oozie.job.id", string(a.Key.ID))
-	l.conf.Put("oozie.action.id", a.Key.ID.Action(a.Key.Node))
-	l.spec.Name = fmt.Sprintf("oozie:launcher:T=%s:W=%s:A=%s:ID=%s", a.Node.Action.Type, a.App.Name, a.Key.Node, a.Key.ID)
-	l.spec.Env = map[string]launch.Text{}
+	l.spec.Name = l.applicationName("launcher")
+	l.spec.Children.Tag = childTag(a.Key)
+	l.configure(written)
+	if err := l.container(); err != nil {
+		return nil, err
+	}
 	return l, l.checkCredentials()
+}
+
+// kind is the action's element, such as hive.
+func (l *launching) kind() string { return l.Node.Action.Type }
+
+func (l *launching) onYARN() bool { return l.resourceManager != "" }
+
+func (l *launching) applicationName(role string) string {
+	return fmt.Sprintf("oozie:%s:T=%s:W=%s:A=%s:ID=%s", role, l.kind(), l.App.Name, l.Key.Node, l.Key.ID)
+}
+
+// childTag has Oozie's form. It always comes from the action's own id, so two calls of one sub-workflow never share it.
+func childTag(key job.AttemptKey) string {
+	sum := md5.Sum([]byte(key.ID.Action(key.Node)))
+	return "oozie-" + strings.TrimLeft(hex.EncodeToString(sum[:]), "0")
+}
+
+// setting returns a property that the action, else the job, else the server may give.
+func (l *launching) setting(name string) string {
+	return cmp.Or(l.own.Get(name), l.App.Properties.Get(name), l.Launching.Properties.Get(name))
 }
 
 // checkCredentials refuses a cred attribute that names no <credential>.
 func (l *launching) checkCredentials() error {
 	const skip = "oozie.credentials.skip"
-	if app.Flag(l.conf, skip, app.Flag(l.App.Properties, skip, false)) {
+	if app.Flag(l.own.Set, skip, app.Flag(l.App.Properties, skip, false)) {
 		return nil
 	}
 	defined := map[string]bool{}
@@ -130,67 +199,4 @@ func (l *launching) capture(file string) {
 		asked, _ := strconv.ParseInt(l.conf.Get("oozie.action.max.output.data"), 10, 64)
 		l.spec.Capture = &launch.Capture{File: file, Limit: min(max(asked, captureLimit), captureCeiling)}
 	}
-}
-
-// finish adds the files of the working directory.
-func (l *launching) finish(ctx context.Context) (launch.Spec, error) {
-	xml, err := l.conf.XML()
-	if err != nil {
-		return l.spec, job.Fail(job.ClassFailed, codeBadSetting, "%v", err)
-	}
-	l.spec.Files = append(l.spec.Files, launch.File{Name: actionConfFile, Content: []byte(xml)})
-	if err := l.addNamed(ctx, l.shared.Files, false); err != nil {
-		return l.spec, err
-	}
-	if err := l.addNamed(ctx, l.shared.Archives, true); err != nil {
-		return l.spec, err
-	}
-	l.addLibraries(l.App.Libraries)
-	for _, dir := range app.SplitList(l.conf.Get("oozie.launcher.oozie.libpath")) {
-		libraries, err := l.place.List(ctx, dir)
-		if err != nil {
-			return l.spec, fileFailure(ctx, "cannot list oozie.launcher.oozie.libpath", err)
-		}
-		l.addLibraries(libraries)
-	}
-	if err := l.spec.Validate(); err != nil {
-		return l.spec, job.Fail(job.ClassFailed, codeBadSetting, "%v", err)
-	}
-	return l.spec, nil
-}
-
-func (l *launching) addLibraries(libraries []filesystem.Path) {
-	for _, library := range libraries {
-		l.spec.Resources = append(l.spec.Resources, launch.Resource{Source: library, Name: library.Base()})
-	}
-}
-
-// addNamed adds <file> or <archive> elements, each a list of path or path#name.
-func (l *launching) addNamed(ctx context.Context, elements []hpdl.Text, archive bool) error {
-	for _, element := range elements {
-		for _, entry := range app.SplitList(element.Value) {
-			text, name, _ := strings.Cut(entry, "#")
-			source, err := l.existing(ctx, text)
-			if err != nil {
-				return fileFailure(ctx, "cannot use "+entry, err)
-			}
-			if name == "" {
-				name = source.Base()
-			}
-			l.spec.Resources = append(l.spec.Resources, launch.Resource{Source: source, Name: name, Archive: archive})
-		}
-	}
-	return nil
-}
-
-func (l *launching) existing(ctx context.Context, text string) (filesystem.Path, error) {
-	path, err := l.App.Locate(text)
-	if err != nil {
-		return path, err
-	}
-	fsys, err := l.place.Files.For(ctx, l.place.User, path)
-	if err == nil {
-		_, err = fsys.Stat(ctx, path)
-	}
-	return path, err
 }

@@ -35,8 +35,9 @@ func (l Launch) Outcome(status runner.Status) job.Outcome {
 			"the action began, but its launcher is gone and left no result, so its outcome is unknown; see what it did, then rerun the job%s",
 			aside(status.Reason))
 	} else {
-		outcome.Data, outcome.Failure = l.read(*status.Result)
-		outcome.Killed, outcome.Stats = status.Result.Killed, status.Result.Counters
+		result := l.withLocalCounters(*status.Result)
+		outcome.Data, outcome.Failure = l.read(result)
+		outcome.Killed, outcome.Stats = result.Killed, result.Counters
 	}
 	outcome.External.Status = "SUCCEEDED"
 	if outcome.Failure != nil {
@@ -75,6 +76,9 @@ func (l Launch) read(result launch.Result) (map[string]string, *job.Failure) {
 }
 
 func (l Launch) exitFailure(result launch.Result) *job.Failure {
+	if failure := l.javaFailure(result); failure != nil {
+		return failure
+	}
 	code, how := strconv.Itoa(result.ExitCode), fmt.Sprintf("exited with status %d", result.ExitCode)
 	if l.Type == ShellType {
 		code = ShellFailed
