@@ -74,7 +74,7 @@ func Main(backend Backend, name string, args []string) int {
 		root.Use = name
 		oozie.Dispatch(root, program)
 	} else {
-		root.AddCommand(c.runCommand(), c.checkCommand(), c.graphCommand(), c.serverCommand(), c.uiCommand())
+		root.AddCommand(c.runCommand(), c.checkCommand(), c.graphCommand(), c.sharelibCommand(), c.serverCommand(), c.uiCommand())
 	}
 	root.AddGroup(&cobra.Group{ID: "oozie", Title: "Oozie's commands:"})
 	for _, verb := range oozie.Commands(program) {

@@ -30,6 +30,8 @@ const (
 	versionPrefix = "lib_"
 	versionLayout = "20060102150405"
 	mappingPrefix = "oozie."
+	// draftPrefix names a version while it is being written.
+	draftPrefix = ".draft-"
 )
 
 var versionName = regexp.MustCompile(`^` + versionPrefix + `\d{14}$`)
@@ -137,7 +139,7 @@ func (c *Catalog) read(ctx context.Context, root filesystem.Path) (*Sharelib, er
 		}
 	}
 	for _, entry := range entries {
-		if entry, err = followed(ctx, fsys, entry); err == nil && entry.IsDir() {
+		if entry, err = followed(ctx, fsys, entry); err == nil && entry.IsDir() && !strings.HasPrefix(entry.Path.Base(), draftPrefix) {
 			s.Libraries[entry.Path.Base()], err = filesUnder(ctx, fsys, entry, 0)
 		}
 		if err != nil {
