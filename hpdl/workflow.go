@@ -124,3 +124,13 @@ type SLA struct {
 	DevContact, QAContact, SEContact     Text
 	AlertFrequency, AlertPercentage      Text
 }
+
+// Values returns a pointer to each of the block's values, left out or not. A nil block has none.
+func (s *SLA) Values() []*Text {
+	if s == nil {
+		return nil
+	}
+	return []*Text{&s.NominalTime, &s.ShouldStart, &s.ShouldEnd, &s.MaxDuration, &s.AlertEvents, &s.AlertContact,
+		&s.NotificationMsg, &s.UpstreamApps, &s.AppName, &s.ParentClientID, &s.ParentSLAID, &s.DevContact,
+		&s.QAContact, &s.SEContact, &s.AlertFrequency, &s.AlertPercentage}
+}

@@ -90,6 +90,15 @@ func (t *Template) Literal() (text string, ok bool) {
 	return t.tail, true
 }
 
+// Static returns the template's text without its expressions.
+func (t *Template) Static() string {
+	var text strings.Builder
+	for _, expr := range t.expressions {
+		text.WriteString(expr.before)
+	}
+	return text.String() + t.tail
+}
+
 // Scope is what an expression can see. The zero Scope defines nothing.
 type Scope struct {
 	// Lookup finds a property, and takes precedence over the table's constants.
