@@ -43,6 +43,17 @@ type Search struct {
 
 func (s *Search) done() bool { return len(s.Found) == s.Count }
 
+// unresolved returns the text of each search that has not found enough.
+func (e *Event) unresolved() []string {
+	var texts []string
+	for _, s := range e.Searches {
+		if !s.done() {
+			texts = append(texts, s.Text)
+		}
+	}
+	return texts
+}
+
 // A checker looks for one action's inputs, and asks about no URI twice.
 type checker struct {
 	*Materialization
@@ -186,10 +197,8 @@ func (m *Materialization) Missing() []Missing {
 				missing.Flags = append(missing.Flags, e.Flag(instance.URI))
 			}
 		}
-		for _, s := range e.Searches {
-			if !s.done() {
-				missing.Searches, missing.Template = append(missing.Searches, s.Text), e.Dataset.Template
-			}
+		if missing.Searches = e.unresolved(); missing.Searches != nil {
+			missing.Template = e.Dataset.Template
 		}
 		if missing.Flags != nil || missing.Searches != nil {
 			all = append(all, missing)

@@ -172,5 +172,5 @@ func (m *Materialization) dataIn(name string) ([]string, bool) {
 	if node := m.Logic.find(name); node != nil && len(e.Instances) == 0 {
 		return (&checker{Materialization: m}).logic(node)
 	}
-	return e.URIs(), !slices.ContainsFunc(e.Searches, func(s *Search) bool { return !s.done() })
+	return e.URIs(), e.unresolved() == nil
 }

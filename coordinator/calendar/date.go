@@ -43,7 +43,7 @@ func ParseDate(text string) (time.Time, Processing, error) {
 func (p Processing) Parse(text string) (time.Time, error) {
 	t, zone, err := ParseDate(text)
 	if err == nil && zone != p {
-		return time.Time{}, fmt.Errorf("%q does not end in %s, as the coordinator's start does; give all its dates one offset: this one is %s", text, p.suffix(), p.Format(t))
+		return time.Time{}, fmt.Errorf("%q does not end in %s, as the coordinator's other dates do; give them all one offset: this one is %s", text, p.suffix(), p.Format(t))
 	}
 	return t, err
 }

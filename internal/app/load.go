@@ -17,11 +17,17 @@ type Submission struct {
 	Inheritance
 	// Rerun leaves config-default.xml out of the actions' configuration, as Oozie's rerun does.
 	Rerun bool
+	// Scheduled is set for the workflow of a coordinator's action, which inherits the paths of its coordinator and bundle.
+	Scheduled bool
 }
 
 // LoadWorkflow loads and checks an application. The workflow is nil if the diagnostics have errors.
 func (s *Site) LoadWorkflow(ctx context.Context, sub Submission) (*Workflow, hpdl.Diagnostics) {
-	w, diagnostics, err := s.loadWorkflow(ctx, sub)
+	return conclude(s.loadWorkflow(ctx, sub))
+}
+
+// conclude adds the error that stopped a load to its diagnostics, and withholds an application that has errors.
+func conclude[Application any](w *Application, diagnostics hpdl.Diagnostics, err error) (*Application, hpdl.Diagnostics) {
 	if err != nil {
 		diagnostic := hpdl.Errorf(hpdl.E0803, hpdl.Pos{}, "%v", err)
 		errors.As(err, &diagnostic)
@@ -35,7 +41,7 @@ func (s *Site) LoadWorkflow(ctx context.Context, sub Submission) (*Workflow, hpd
 
 func (s *Site) loadWorkflow(ctx context.Context, sub Submission) (*Workflow, hpdl.Diagnostics, error) {
 	given := sub.Properties.Trim()
-	if err := checkSubmission(given); err != nil {
+	if err := checkSubmission(given, sub.Scheduled || sub.Rerun); err != nil {
 		return nil, nil, err
 	}
 	place := s.place(given.Get(UserName), sub.Root)
@@ -77,15 +83,22 @@ func (s *Site) loadWorkflow(ctx context.Context, sub Submission) (*Workflow, hpd
 	return w, append(diagnostics, w.check()...), err
 }
 
-func checkSubmission(given *props.Set) error {
+// checkSubmission needs a user and, unless the job inherits those of others, no more than one application path.
+func checkSubmission(given *props.Set, inherits bool) error {
 	if !given.Has(UserName) {
 		return hpdl.Errorf(codeNoUser, hpdl.Pos{}, "the job has no %s", UserName)
 	}
+	first := PathProperty(given)
 	for _, other := range []string{CoordinatorPath, BundlePath} {
-		if value, _ := given.Lookup(other); value.Value != "" && given.Has(WorkflowPath) {
-			return hpdl.Errorf(codeBadRequest, value.Pos,
-				"both %s and %s are set; remove this one to run the workflow once, or the other to run the schedule", WorkflowPath, other)
+		value, _ := given.Lookup(other)
+		if inherits || other == first || value.Value == "" {
+			continue
 		}
+		remedy := "remove this one to run the workflow once, or the other to run the schedule"
+		if first == CoordinatorPath {
+			remedy = "remove this one to run the coordinator alone, or the other to run the bundle"
+		}
+		return hpdl.Errorf(codeBadRequest, value.Pos, "both %s and %s are set; %s", first, other, remedy)
 	}
 	return nil
 }

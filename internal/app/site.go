@@ -10,6 +10,7 @@ import (
 	"howdah/hpdl"
 	"howdah/hpdl/props"
 	"howdah/internal/filesystem"
+	"howdah/internal/hadoop/conf"
 )
 
 // Oozie's codes for faults in a submission, and Howdah's own where Oozie has none.
@@ -32,6 +33,8 @@ type Site struct {
 	Defaults hpdl.Defaults
 	// CustomNamespaces are those for which a custom action is configured.
 	CustomNamespaces []string
+	// Hadoop holds the clusters' site files, for hadoop:conf. It is nil where no cluster is reached.
+	Hadoop conf.Clusters
 }
 
 // Place is a file system as one user sees it from one folder.

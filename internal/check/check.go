@@ -19,7 +19,6 @@ import (
 const (
 	codeTwoPaths       hpdl.Code = "E0302"
 	codeBadPath        hpdl.Code = "E0307"
-	codeOldCoordinator hpdl.Code = "E1319"
 	codeUnreadable     hpdl.Code = "HW250"
 	codeNotApplication hpdl.Code = "HW251"
 	codeNotFound       hpdl.Code = "HW252"

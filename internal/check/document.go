@@ -161,9 +161,6 @@ func (d *document) faults(site *app.Site) hpdl.Diagnostics {
 	if d.workflow != nil {
 		sure = append(sure, settingFaults(d.workflow, d.workflow.Global, blind.Job)...)
 	}
-	if d.coordinator != nil && len(d.coordinator.Datasets.Includes) == 0 {
-		sure = append(sure, lint.EventDatasets(d.coordinator, nil, blind.Job)...)
-	}
 	sure = slices.DeleteFunc(sure, func(d hpdl.Diagnostic) bool { return d.Severity != hpdl.Error })
 	return slices.Concat(found, d.survey.Faults(), sure)
 }

@@ -246,17 +246,20 @@ func (c *checker) reportAbsent(v visit, kind hpdl.Kind, paths []hpdl.Text) {
 
 func (c *checker) visitCoordinator(v visit) {
 	coordinator := v.coordinator
-	if included, all := c.include(v, &coordinator.Datasets, map[*document]bool{}); all {
-		c.found(v, lint.EventDatasets(coordinator, included, v.job)...)
+	included := map[hpdl.Pos]*hpdl.Datasets{}
+	if c.include(v, &coordinator.Datasets, included); len(included) > 0 {
+		c.found(v, lint.WithIncludes(coordinator, included, v.job)...)
 	}
 	path := hpdl.Text{Value: v.job.Value(coordinator.AppPath), Pos: coordinator.AppPath.Pos}
 	c.start(v, path, coordinator.Configuration, hpdl.KindWorkflow)
 }
 
-// include checks the files that datasets include, and returns them. all reports whether each was found.
-func (c *checker) include(v visit, datasets *hpdl.Datasets, seen map[*document]bool) (included []*hpdl.Datasets, all bool) {
-	all = true
+// include checks the files that datasets include, and notes each under the position of its <include>.
+func (c *checker) include(v visit, datasets *hpdl.Datasets, included map[hpdl.Pos]*hpdl.Datasets) {
 	for _, text := range datasets.Includes {
+		if included[text.Pos] != nil {
+			continue
+		}
 		path := hpdl.Text{Value: v.job.Value(text), Pos: text.Pos}
 		file, missing := c.locate(v, path.Value, hpdl.KindDatasets)
 		if missing {
@@ -267,21 +270,14 @@ func (c *checker) include(v visit, datasets *hpdl.Datasets, seen map[*document]b
 		}
 		// Oozie does not ask what the root element is called, so a file of another kind is no fault.
 		if file.document == nil || file.datasets == nil {
-			all = false
 			continue
 		}
-		included = append(included, file.datasets)
-		if seen[file.document] {
-			continue
-		}
-		seen[file.document] = true
+		included[text.Pos] = file.datasets
 		next := v.to(file)
 		next.wanted, next.job.Caller = v.wanted || file.listed, text.Pos
 		c.apply(&next)
-		more, found := c.include(next, file.datasets, seen)
-		included, all = append(included, more...), all && found
+		c.include(next, file.datasets, included)
 	}
-	return included, all
 }
 
 func (c *checker) visitBundle(v visit) {
@@ -307,8 +303,8 @@ func (c *checker) start(v visit, path hpdl.Text, configuration hpdl.Configuratio
 	if next.document == nil || next.attempts >= maxVisits {
 		return
 	}
-	if next.coordinator != nil && next.coordinator.Version == "0.1" && kind == hpdl.KindCoordinator {
-		c.found(v, hpdl.Errorf(codeOldCoordinator, path.Pos, `a bundle cannot run %s, whose schema is 0.1; change its xmlns to "uri:oozie:coordinator:0.2" or later`, next.name))
+	if next.coordinator != nil && kind == hpdl.KindCoordinator {
+		c.found(v, app.CheckBundled(next.coordinator, path.Pos)...)
 	}
 	v.job.Properties = props.FromConfiguration(v.job.Values(configuration)).Over(v.job.Properties)
 	v.job.Properties.Put(jobKinds[kind].path, path.Value)

@@ -2,36 +2,104 @@ package lint
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
+	"howdah/coordinator"
+	"howdah/coordinator/calendar"
 	"howdah/hpdl"
 	"howdah/hpdl/el"
 )
 
 // Coordinator surveys a coordinator, without the files that it includes.
 func Coordinator(c *hpdl.Coordinator) *Survey {
-	s := newSurvey(c.Parameters)
-	s.read(c.Name, &place{code: hpdl.E0803, atSubmission: true})
-	s.read(c.Frequency, s.inCoordinator(frequencyTable))
-	s.read(c.Controls.Timeout, s.inCoordinator(timeoutTable))
-	s.readAll(s.inCoordinator(plainTable), c.Start, c.End, c.Timezone, c.Controls.Concurrency, c.Controls.Execution, c.Controls.Throttle, c.AppPath)
-	s.readDatasets(&c.Datasets)
-	events := s.readEvents(c)
-	s.readConfiguration(c.Configuration, events.watch(s.inCoordinator(actionTable)))
-	s.readSLA(c.SLA, events.watch(s.inCoordinator(coordinatorSLATable)))
-	s.hintAtTimeFields()
+	s := readCoordinator(c)
 	s.rule(func(job Job, r *report) {
-		checkExecution(c.Controls.Execution, job, r)
+		r.addAll(WithIncludes(c, nil, job))
+		checkExecution(c.Controls.Execution, job, "past and late actions", r)
 		checkCron(c, job, r)
-		for _, name := range timeFields {
-			if value, _ := job.Properties.Lookup(name); value.Present() && value.Value != Unknown {
-				r.fail(hpdl.E0803, value.Pos, "E0808: property %q is the name of a constant in a coordinator; give it another name", name)
-			}
-		}
 	})
+	return s
+}
+
+// WithIncludes finds what submission would say of a coordinator's values, as far as the job's properties decide them.
+// included holds the files of datasets that were found, each under the position of the <include> that names it.
+func WithIncludes(c *hpdl.Coordinator, included map[hpdl.Pos]*hpdl.Datasets, job Job) hpdl.Diagnostics {
+	source := job.source()
+	source.Include = func(path hpdl.Text) (*hpdl.Datasets, hpdl.Diagnostics) { return included[path.Pos], nil }
+	definition, found := coordinator.Resolve(c, source)
+	if definition != nil {
+		found = append(found, definition.Rehearse()...)
+	}
+	return found
+}
+
+func (j Job) source() coordinator.Source {
+	return coordinator.Source{Properties: j.Properties, Known: func(value string) bool { return !strings.Contains(value, Unknown) }}
+}
+
+// SubmitCoordinator is coordinator.Resolve for a job that is submitted at the given time, with the warnings that it deserves.
+func SubmitCoordinator(c *hpdl.Coordinator, source coordinator.Source, now time.Time) (*coordinator.Definition, hpdl.Diagnostics) {
+	s, include := readCoordinator(c), source.Include
+	source.Include = func(path hpdl.Text) (*hpdl.Datasets, hpdl.Diagnostics) {
+		file, found := include(path)
+		if file != nil {
+			s.readDatasets(file)
+		}
+		return file, found
+	}
+	definition, found := coordinator.Resolve(c, source)
+	job := Job{Properties: source.Properties, Complete: true}
+	r := s.atSubmission(found, job)
+	if definition != nil {
+		r.addAll(definition.Rehearse())
+		skipped := "late actions"
+		if n := definition.Skipped(now); n > 0 {
+			skipped = fmt.Sprintf("the first %d of the %d actions, whose time has passed, and any that is late", n, definition.Count())
+		}
+		checkExecution(c.Controls.Execution, job, skipped, r)
+		checkCron(c, job, r)
+	}
+	return definition, r.found
+}
+
+// atSubmission joins the survey's warnings to what evaluation found. Where both see one fault, the survey words it better.
+func (s *Survey) atSubmission(found hpdl.Diagnostics, job Job) *report {
+	var gaps, r report
+	for _, u := range s.gaps(job.Properties) {
+		if slices.ContainsFunc(found, func(d hpdl.Diagnostic) bool { return d.Pos == u.text.PosAt(u.offset) }) {
+			gap := Gap{u, &job}
+			gap.describe(&gaps, s.meant(gap, nil))
+		}
+	}
+	wordings := slices.Concat(s.found, gaps.found)
+	for _, d := range found {
+		if i := slices.IndexFunc(wordings, func(w hpdl.Diagnostic) bool { return w.Pos == d.Pos && w.Code == d.Code }); i >= 0 {
+			d.Message = wordings[i].Message
+		}
+		r.add(d)
+	}
+	for _, d := range s.found {
+		if d.Severity == hpdl.Warning {
+			r.add(d)
+		}
+	}
+	return &r
+}
+
+func readCoordinator(c *hpdl.Coordinator) *Survey {
+	s, tables := newSurvey(c.Parameters), coordinator.Tables
+	s.read(c.Name, &place{code: hpdl.E0803, atSubmission: true})
+	s.read(c.Frequency, s.inCoordinator(tables.Frequency))
+	s.read(c.Controls.Timeout, s.inCoordinator(tables.Timeout))
+	s.readAll(s.inCoordinator(tables.Plain), c.Start, c.End, c.Timezone, c.Controls.Concurrency, c.Controls.Execution, c.Controls.Throttle, c.AppPath)
+	s.readDatasets(&c.Datasets)
+	s.readEvents(c)
+	s.readConfiguration(c.Configuration, s.inCoordinator(tables.Action))
+	s.readSLA(c.SLA, s.inCoordinator(tables.SLA))
+	s.hintAtTimeFields()
 	return s
 }
 
@@ -39,93 +107,67 @@ func Coordinator(c *hpdl.Coordinator) *Survey {
 func Datasets(d *hpdl.Datasets) *Survey {
 	s := &Survey{}
 	s.readDatasets(d)
-	s.hintAtTimeFields()
-	return s
-}
-
-// Bundle surveys a bundle.
-func Bundle(b *hpdl.Bundle) *Survey {
-	s := newSurvey(b.Parameters)
-	at := &place{table: bundleTable, code: hpdl.E1310, conf: "bundle:conf", atSubmission: true}
-	s.readAll(at, b.Name, b.KickOffTime)
-	for _, c := range b.Coordinators {
-		s.readAll(at, c.Name, c.Critical, c.Enabled, c.AppPath)
-		s.readConfiguration(c.Configuration, at)
-	}
-	s.rule(func(job Job, r *report) {
-		seen, warned := map[string]bool{}, false
-		for _, c := range b.Coordinators {
-			name := job.Value(c.Name)
-			if seen[name] && c.Name.Present() && Known(name) {
-				r.fail(hpdl.E1310, c.Name.Pos, "two coordinators are named %q; give each its own name", name)
-			}
-			seen[name] = true
-			if !warned && strings.EqualFold(job.Value(c.Critical), "true") {
-				warned = true
-				r.warn(codeCritical, c.Critical.Pos, "critical has no effect: the other coordinators go on when this one's actions fail; remove it, and alert on the failure")
-			}
-		}
-	})
+	s.rule(func(job Job, r *report) { r.addAll(coordinator.CheckDatasets(d, job.source())) })
 	return s
 }
 
 // inCoordinator is a place in a coordinator or a dataset. Oozie evaluates them all at submission.
 func (s *Survey) inCoordinator(table el.Table) *place {
 	return &place{table: table, code: codeSubmitEL, conf: "coord:conf", atSubmission: true, onCall: func(text hpdl.Text, call el.Call) bool {
-		meant := call
-		if meant.Name = tolerated[call.Name]; meant.Name != "" && table.Check(meant) == nil {
-			s.at(hpdl.Warning, hpdl.CodeSpelling, text, call.Offset, "Oozie refuses %s() here; Howdah reads it as %s()", call.Name, meant.Name)
+		if meant := coordinator.Spellings[call.Name]; meant != "" && table.Check(call) == nil {
+			s.at(hpdl.Warning, hpdl.CodeSpelling, text, call.Offset, "Oozie refuses %s() here; Howdah reads it as %s()", call.Name, meant)
 			return true
 		}
-		_, legal := table.Functions[call.Name]
-		if home := functionHomes[call.Name]; !legal && home != "" {
-			s.at(hpdl.Error, codeSubmitEL, text, call.Offset, "%s() cannot be used here; it belongs in %s", call.Name, home)
+		if _, legal := table.Functions[call.Name]; !legal && homeOf(call.Name) != "" {
+			s.at(hpdl.Error, codeSubmitEL, text, call.Offset, "%s() cannot be used here; it belongs in %s", call.Name, homeOf(call.Name))
 			return true
 		}
 		return false
 	}}
 }
 
+// homeOf says where a function that is used out of place belongs, if it has one place. wf:conf has none, as coord:conf
+// is the better advice.
+func homeOf(function string) string {
+	in := func(table el.Table) bool { _, ok := table.Functions[function]; return ok }
+	switch tables := coordinator.Tables; {
+	case in(tables.Plain) || in(tables.Instance) && (in(tables.Action) || in(tables.Frequency)) || function == "wf:conf":
+		return ""
+	case in(tables.Timeout):
+		return "a frequency or a timeout"
+	case in(tables.Instance):
+		return "an event's instances"
+	case in(tables.Action):
+		return "the workflow's <configuration>"
+	case in(el.WorkflowTable):
+		return "a workflow"
+	}
+	return ""
+}
+
 // hintAtTimeFields explains ${YEAR} outside a dataset, and ${year} inside one.
 func (s *Survey) hintAtTimeFields() {
 	for _, u := range s.uses {
 		upper := strings.ToUpper(u.name)
-		if _, legal := u.at.table.Constants[upper]; slices.Contains(timeFields, upper) && (legal || upper == u.name) {
+		if _, legal := u.at.table.Constants[upper]; slices.Contains(coordinator.TimeFields, upper) && (legal || upper == u.name) {
 			u.hint = fmt.Sprintf("a dataset's time is written ${%s}, in upper case and in <uri-template> only; elsewhere use coord:formatTime()", upper)
 		}
 	}
 }
 
 func (s *Survey) readDatasets(d *hpdl.Datasets) {
-	plain := s.inCoordinator(plainTable)
+	plain := s.inCoordinator(coordinator.Tables.Plain)
 	s.readAll(plain, d.Includes...)
 	for _, dataset := range d.Datasets {
-		s.read(dataset.Frequency, s.inCoordinator(frequencyTable))
-		s.read(dataset.InitialInstance, s.inCoordinator(initialInstanceTable))
+		s.read(dataset.Frequency, s.inCoordinator(coordinator.Tables.Frequency))
+		s.read(dataset.InitialInstance, s.inCoordinator(coordinator.Tables.InitialInstance))
 		s.readAll(plain, dataset.Timezone, dataset.URITemplate, dataset.DoneFlag)
-		s.rule(func(job Job, r *report) {
-			if strings.HasSuffix(dataset.URITemplate.Value, "/*") || strings.HasSuffix(job.Value(dataset.URITemplate), "/*") {
-				r.fail(codeDatasetGlob, dataset.URITemplate.Pos, "a dataset's URI is not a pattern, so /* is never found; name the folder, and a <done-flag> in it")
-			}
-			if strings.Contains(job.Value(dataset.DoneFlag), "://") {
-				r.fail(codeDoneFlagURI, dataset.DoneFlag.Pos, "the done flag is a name under the dataset's URI, so a whole URI is never found; put the path in <uri-template>, and leave <done-flag/> empty")
-			}
-			if cronFields(job.Value(dataset.Frequency)) != nil {
-				r.fail(hpdl.E1003, dataset.Frequency.Pos, "a dataset's frequency cannot be cron; give minutes, or a function such as ${coord:days(1)}")
-			}
-		})
 	}
+	s.hintAtTimeFields()
 }
 
-// events are the names that coord:dataIn, coord:dataOut and their kin accept.
-type events struct {
-	survey          *Survey
-	inputs, outputs map[string]bool
-}
-
-func (s *Survey) readEvents(c *hpdl.Coordinator) events {
-	e := events{s, map[string]bool{}, map[string]bool{}}
-	instance := s.inCoordinator(instanceTable)
+func (s *Survey) readEvents(c *hpdl.Coordinator) {
+	instance := s.inCoordinator(coordinator.Tables.Instance)
 	inner, warned := instance.onCall, false
 	instance.onCall = func(text hpdl.Text, call el.Call) bool {
 		if !warned && (call.Name == "coord:latest" || call.Name == "coord:latestRange") {
@@ -135,117 +177,37 @@ func (s *Survey) readEvents(c *hpdl.Coordinator) events {
 		}
 		return inner(text, call)
 	}
-	read := func(names map[string]bool, name, dataset hpdl.Text, instances ...hpdl.Text) {
-		if names[name.Value] && name.Present() {
-			s.fail(hpdl.E0803, name.Pos, "two events are named %q; give each its own name", name.Value)
-		}
-		names[name.Value] = true
-		s.read(dataset, instance)
-		for _, text := range instances {
-			if text.Present() && text.Value == "" {
-				s.fail(codeBadInstance, text.Pos, "the instance is empty; write one, such as ${coord:current(0)}")
-			}
-			s.read(text, instance)
-		}
-	}
 	for _, in := range c.Inputs {
-		read(e.inputs, in.Name, in.Dataset, slices.Concat(in.Instances, []hpdl.Text{in.StartInstance, in.EndInstance})...)
+		s.readAll(instance, slices.Concat([]hpdl.Text{in.Dataset}, in.Instances, []hpdl.Text{in.StartInstance, in.EndInstance})...)
 	}
 	for _, out := range c.Outputs {
-		read(e.outputs, out.Name, out.Dataset, out.Instance)
+		s.readAll(instance, out.Dataset, out.Instance)
 	}
-	e.readLogic(c.InputLogic)
-	return e
+	s.readLogic(c.InputLogic, instance)
 }
 
-// readLogic adds the named nodes of <input-logic> to the inputs.
-func (e events) readLogic(nodes []hpdl.InputLogic) {
+func (s *Survey) readLogic(nodes []hpdl.InputLogic, names *place) {
 	for _, node := range nodes {
-		e.readLogic(node.Operands)
-		if node.Name.Present() {
-			e.inputs[node.Name.Value] = true
-		}
+		s.readAll(names, node.Name, node.Dataset)
+		s.readLogic(node.Operands, names)
 	}
 }
 
-// watch makes a place check the events that its calls name.
-func (e events) watch(at *place) *place {
-	inner := at.onCall
-	at.onCall = func(text hpdl.Text, call el.Call) bool {
-		names, element := e.inputs, "data-in"
-		if call.Name == "coord:dataOut" {
-			names, element = e.outputs, "data-out"
-		} else if call.Name != "coord:dataIn" {
-			return inner(text, call)
-		}
-		if len(call.Args) == 1 && call.Args[0].IsString && !names[call.Args[0].Text] && !e.survey.full(hpdl.Error) {
-			name := call.Args[0].Text
-			e.survey.at(hpdl.Error, codeSubmitEL, text, call.Args[0].Offset, "no <%s> is named %q%s", element, name, hpdl.DidYouMean(name, slices.Sorted(maps.Keys(names))))
-		}
-		return inner(text, call)
+func checkExecution(execution hpdl.Text, job Job, skipped string, r *report) {
+	switch order := coordinator.Execution(job.Value(execution)); order {
+	case coordinator.LastOnly, coordinator.None:
+		r.warn(codeSkipping, execution.Pos, "%s skips %s, and the job still ends SUCCEEDED; use FIFO to run them all", order, skipped)
 	}
-	return at
-}
-
-// EventDatasets checks that each event names a dataset. included are all the files that the coordinator includes,
-// directly or not, each as often as it is included.
-func EventDatasets(c *hpdl.Coordinator, included []*hpdl.Datasets, job Job) hpdl.Diagnostics {
-	var r report
-	defined := map[string]bool{}
-	for _, file := range included {
-		for _, dataset := range file.Datasets {
-			if defined[dataset.Name.Value] && dataset.Name.Present() {
-				r.fail(hpdl.E0803, dataset.Name.Pos, "dataset %q is included twice by %s; keep one", dataset.Name.Value, c.Pos.File)
-			}
-			defined[dataset.Name.Value] = true
-		}
-	}
-	for _, dataset := range c.Datasets.Datasets {
-		defined[dataset.Name.Value] = true
-	}
-	check := func(dataset hpdl.Text) {
-		if name := job.Value(dataset); dataset.Present() && Known(name) && !defined[name] && !r.full(hpdl.Error) {
-			r.fail(hpdl.E0803, dataset.Pos, "no dataset is named %q%s", name, hpdl.DidYouMean(name, slices.Sorted(maps.Keys(defined))))
-		}
-	}
-	for _, in := range c.Inputs {
-		check(in.Dataset)
-	}
-	for _, out := range c.Outputs {
-		check(out.Dataset)
-	}
-	return r.found
-}
-
-func checkExecution(execution hpdl.Text, job Job, r *report) {
-	switch order := strings.ToUpper(job.Value(execution)); order {
-	case "LAST_ONLY", "NONE":
-		r.warn(codeSkipping, execution.Pos, "%s skips past and late actions, and the job still ends SUCCEEDED; use FIFO to run them all", order)
-	}
-}
-
-// cronFields returns the fields of a frequency that is cron, or nil.
-func cronFields(frequency string) []string {
-	if fields := strings.Fields(frequency); Known(frequency) && len(fields) > 1 {
-		return fields
-	}
-	return nil
 }
 
 var utcNames = []string{"UTC", "GMT", "UCT", "UNIVERSAL", "ZULU", "GREENWICH", "GMT0", "GMT+0", "GMT-0", "GMT+0000", "GMT+00:00"}
 
 func checkCron(c *hpdl.Coordinator, job Job, r *report) {
-	fields := cronFields(job.Value(c.Frequency))
-	switch {
-	case fields == nil:
-		return
-	case len(fields) == 6 && fields[0] == "0" && (fields[3] == "?" || fields[5] == "?"):
-		fields = fields[1:]
-		r.warn(hpdl.CodeSpelling, c.Frequency.Pos, "Oozie refuses a seconds field; Howdah reads this as %q", strings.Join(fields, " "))
-	case len(fields) != 5:
-		r.fail(hpdl.E1003, c.Frequency.Pos, "cron has five fields, not %d: minute, hour, day of month, month and day of week", len(fields))
+	cron, err := calendar.ParseCron(job.Value(c.Frequency))
+	if err != nil {
 		return
 	}
+	fields := strings.Fields(cron.String())
 	zone := job.Value(c.Timezone)
 	everyHour := fields[1] == "*" && strings.Trim(fields[2]+fields[3]+fields[4], "*?") == ""
 	// Dates with an offset make that offset the processing zone, which is likely the one meant.

@@ -12,7 +12,6 @@ const (
 	codeExpression        hpdl.Code = "EL_ERROR"
 	codeKillMessage       hpdl.Code = "E0756"
 	codeSubmitEL          hpdl.Code = "E1004"
-	codeBadInstance       hpdl.Code = "E1021"
 	codeForbiddenProperty hpdl.Code = "JA010"
 	codeNoCredential      hpdl.Code = "JA021"
 )
@@ -44,8 +43,6 @@ const (
 	codeCronZone    hpdl.Code = "HW232"
 	codeCronWeekday hpdl.Code = "HW233"
 	codeCritical    hpdl.Code = "HW234"
-	codeDatasetGlob hpdl.Code = "HW235"
-	codeDoneFlagURI hpdl.Code = "HW236"
 )
 
 // maxFindings bounds the errors, and apart from them the warnings, of one kind of check on one definition. Each costs
@@ -72,6 +69,12 @@ func (r *report) add(d hpdl.Diagnostic) {
 		d = tooMany(d.Pos)
 	}
 	r.found = append(r.found, d)
+}
+
+func (r *report) addAll(found hpdl.Diagnostics) {
+	for _, d := range found {
+		r.add(d)
+	}
 }
 
 // at reports a problem at an offset in a text.

@@ -207,7 +207,7 @@ func TestCoordinator(t *testing.T) {
 			model, parsed := hpdl.ParseCoordinator("c.xml", []byte(strings.NewReplacer(c.edits...).Replace(sound)), hpdl.Options{})
 			require.Empty(t, parsed)
 			job := lint.Job{Properties: properties(t, "start=2020-01-01T00:00Z"), File: "job.properties", Complete: true}
-			expect(t, c.want, append(findings(lint.Coordinator(model), job), lint.EventDatasets(model, nil, job)...))
+			expect(t, c.want, findings(lint.Coordinator(model), job))
 		})
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 
+	"howdah/coordinator"
 	"howdah/hpdl"
 	"howdah/hpdl/props"
 )
@@ -18,7 +19,7 @@ func newSurvey(parameters []hpdl.Parameter) *Survey {
 	s := &Survey{parameters: parameters}
 	for _, p := range parameters {
 		for _, at := range Reference.FindAllStringSubmatchIndex(p.Default.Value, -1) {
-			if name := p.Default.Value[at[2]:at[3]]; !slices.Contains(timeFields, name) {
+			if name := p.Default.Value[at[2]:at[3]]; !slices.Contains(coordinator.TimeFields, name) {
 				s.note(&use{name: name, text: p.Default, offset: at[2], at: &inDefault, parameter: p.Name.Value})
 			}
 		}
@@ -35,7 +36,7 @@ func Unfilled(file *props.Set, job Job) hpdl.Diagnostics {
 			continue // overridden
 		}
 		for _, match := range Reference.FindAllStringSubmatch(value.Value, -1) {
-			if missing := match[1]; !job.Properties.Has(missing) && !seen[missing] && !slices.Contains(timeFields, missing) && !r.full(hpdl.Warning) {
+			if missing := match[1]; !job.Properties.Has(missing) && !seen[missing] && !slices.Contains(coordinator.TimeFields, missing) && !r.full(hpdl.Warning) {
 				seen[missing] = true
 				r.warn(codeUnfilled, value.Pos, "${%s} is not set here, so it stays in %s as written unless a default supplies it%s",
 					missing, name, hpdl.DidYouMean(missing, job.Properties.Names()))

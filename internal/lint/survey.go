@@ -107,10 +107,8 @@ func (s *Survey) readConfiguration(c hpdl.Configuration, at *place) {
 }
 
 func (s *Survey) readSLA(sla *hpdl.SLA, at *place) {
-	if sla != nil {
-		s.readAll(at, sla.NominalTime, sla.ShouldStart, sla.ShouldEnd, sla.MaxDuration, sla.AlertEvents, sla.AlertContact,
-			sla.NotificationMsg, sla.UpstreamApps, sla.AppName, sla.ParentClientID, sla.ParentSLAID, sla.DevContact,
-			sla.QAContact, sla.SEContact, sla.AlertFrequency, sla.AlertPercentage)
+	for _, text := range sla.Values() {
+		s.read(*text, at)
 	}
 }
 
