@@ -70,16 +70,15 @@ func Main(backend Backend, name string, args []string) int {
 	})
 	javaOptions, args := oozie.SplitJavaOptions(args)
 	program := c.oozieProgram(root, javaOptions)
-	if name == "oozie" {
-		root.Use = name
-		oozie.Dispatch(root, program)
-	} else {
-		root.AddCommand(c.runCommand(), c.checkCommand(), c.graphCommand(), c.sharelibCommand(), c.serverCommand(), c.uiCommand())
-	}
 	root.AddGroup(&cobra.Group{ID: "oozie", Title: "Oozie's commands:"})
 	for _, verb := range oozie.Commands(program) {
 		verb.GroupID = "oozie"
 		root.AddCommand(verb)
+	}
+	if name == "oozie" {
+		oozie.Dispatch(root, program)
+	} else {
+		root.AddCommand(c.runCommand(), c.checkCommand(), c.graphCommand(), c.sharelibCommand(), c.serverCommand(), c.uiCommand())
 	}
 	root.SetArgs(args)
 	err := root.Execute()

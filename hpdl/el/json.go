@@ -28,7 +28,7 @@ func toJSON(v Value) string {
 		}
 		return "[" + strings.Join(items, ",") + "]"
 	case float64:
-		return formatDouble(v)
+		return FormatDouble(v)
 	}
 	return fmt.Sprint(v)
 }

@@ -58,7 +58,7 @@ func toString(v Value) string {
 	case int64:
 		return strconv.FormatInt(v, 10)
 	case float64:
-		return formatDouble(v)
+		return FormatDouble(v)
 	case map[string]string:
 		entries := hashtableOrder(v)
 		for i, key := range entries {
@@ -155,9 +155,9 @@ func parseDouble(text string) (float64, bool) {
 	return f, true
 }
 
-// formatDouble is Double.toString, with the fewest digits that identify f.
+// FormatDouble is Double.toString, with the fewest digits that identify f.
 // Java before 19 printed a spare digit for a few values, most of them past 2^53.
-func formatDouble(f float64) string {
+func FormatDouble(f float64) string {
 	switch size := math.Abs(f); {
 	case math.IsNaN(f):
 		return "NaN"

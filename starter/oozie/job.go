@@ -44,7 +44,7 @@ var jobOperations = []option{
 var jobModifiers = []option{
 	{name: "dryrun", help: "check a job without submitting it, or say what -update or a coordinator's -rerun would do"},
 	{name: "upload", value: "DIR", help: "first copy this folder to the job's application path"},
-	{name: "watch", help: "keep printing until the job ends, and exit with 1 unless it succeeded"},
+	watchOption,
 	{name: "value", value: "PAIRS", help: "for -change: endtime, concurrency, pausetime or status, as name=value;name=value"},
 	{name: "action", value: "NUMBERS", help: "a coordinator's actions, such as 1,3-5"},
 	{name: "date", value: "TIMES", help: "a coordinator's actions by nominal time, such as 2024-01-01T00:00Z::2024-01-07T00:00Z"},

@@ -131,26 +131,22 @@ func (c *call) submit() error {
 	} else if c.has("run") {
 		action = "start"
 	}
-	id, err := c.send(post("v2/jobs", "action", action, "user", c.jobUser()), properties, render)
-	if err != nil {
-		return err
-	}
-	return c.thenWatch(id)
+	return c.send(post("v2/jobs", "action", action, "user", c.jobUser()), properties, render)
 }
 
 func (p *printer) submitted(id string) { p.line("job: " + id) }
 
-// send submits properties, and returns the id in the reply.
-func (c *call) send(r client.Request, properties *props.Set, render func(id string)) (string, error) {
+// send submits a job.
+func (c *call) send(r client.Request, properties *props.Set, render func(id string)) error {
 	r, err := c.carrying(r, properties)
 	if err != nil {
-		return "", err
+		return err
 	}
 	reply, raw, err := fetch[wire.Submitted](c, r)
 	if err != nil {
-		return "", err
+		return err
 	}
 	c.Diagnose(reply.Warnings)
 	c.present(raw, func() { render(string(reply.ID)) })
-	return string(reply.ID), nil
+	return c.thenWatch(string(reply.ID))
 }

@@ -1,6 +1,7 @@
 package oozie
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -8,6 +9,9 @@ import (
 
 	"howdah/internal/client"
 )
+
+// pageLength is how many jobs a server takes when it is not told.
+const pageLength = 50
 
 // bulkCommands are in the order in which Oozie prefers them.
 var bulkCommands = []string{"kill", "suspend", "resume"}
@@ -103,7 +107,11 @@ func (c *call) commandJobs(command string) error {
 	}
 	r := put("v2/jobs", c.page("action", command, "filter", c.get("filter"), "jobtype", c.getOr("jobtype", "wf"))...)
 	return show(c, r, func(page client.Jobs) {
-		if len(page.Workflows)+len(page.Coordinators)+len(page.Bundles) == 0 {
+		count := len(page.Workflows) + len(page.Coordinators) + len(page.Bundles)
+		if limit := max(c.number("len", 0), 0); count >= cmp.Or(limit, pageLength) {
+			c.Say("warning: -%s stops at %d jobs, and more may match; raise -len to reach them", command, count)
+		}
+		if count == 0 {
 			c.out.line("bulk modify command did not modify any jobs")
 			return
 		}

@@ -68,10 +68,17 @@ type call struct {
 	debug  bool
 }
 
+func verbs() []verb {
+	return []verb{
+		jobVerb(), jobsVerb(), adminVerb(), validateVerb(), slaVerb(), infoVerb(), versionVerb(),
+		scriptVerb("pig", "Pig"), scriptVerb("hive", "Hive"), sqoopVerb(), mapReduceVerb(),
+	}
+}
+
 // Commands returns Oozie's verbs.
 func Commands(p Program) []*cobra.Command {
 	var commands []*cobra.Command
-	for _, v := range []verb{jobVerb(), jobsVerb()} {
+	for _, v := range verbs() {
 		commands = append(commands, v.command(p))
 	}
 	return commands
@@ -83,8 +90,12 @@ func SplitJavaOptions(args []string) (javaOptions, rest []string) {
 	return args[:max(n, 0)], args[max(n, 0):]
 }
 
-// Dispatch makes root answer a missing or unknown verb as Oozie does.
+// Dispatch makes root, which has only these verbs, into the program "oozie". It answers a missing or unknown verb as that does.
 func Dispatch(root *cobra.Command, p Program) {
+	root.Use, root.PersistentPreRunE = "oozie", nil
+	for _, cmd := range root.Commands() {
+		cmd.Example = strings.ReplaceAll(cmd.Example, "  howdah ", "  oozie ")
+	}
 	root.Args, root.DisableFlagParsing = cobra.ArbitraryArgs, true
 	root.RunE = func(cmd *cobra.Command, args []string) error {
 		switch {
@@ -133,6 +144,9 @@ func (v verb) call(ctx context.Context, p Program, given arguments) error {
 		}
 		c.Say("warning: %q belongs to no option, and is ignored", c.operands)
 	}
+	if strings.Contains(v.operands, passThrough) && len(c.operands) > 0 {
+		return fmt.Errorf("%q belongs to no option; put -X before words that are for %s", c.operands[0], v.name)
+	}
 	if err := v.run(c); err != nil {
 		return err
 	}
@@ -158,14 +172,19 @@ func (p Program) fail(err error) error {
 	case !refused:
 		p.Say("Error: %v", err)
 	case refusal.Code == "":
-		p.Say("Error: HTTP error code: %d : %s", refusal.Status, refusal.Message)
+		p.refused(fmt.Sprintf("HTTP error code: %d : ", refusal.Status), refusal)
 	default:
-		p.Say("Error: %s : %s", refusal.Code, refusal.Message)
-	}
-	if refused && len(refusal.Diagnostics) > 1 {
-		p.Diagnose(refusal.Diagnostics)
+		p.refused(string(refusal.Code)+" : ", refusal)
 	}
 	return exitError
+}
+
+// refused prints Oozie's one line, which holds the first problem, and then all of them if there are several.
+func (p Program) refused(prefix string, refusal *wire.Error) {
+	p.Say("Error: %s%s", prefix, refusal.Message)
+	if len(refusal.Diagnostics) > 1 {
+		p.Diagnose(refusal.Diagnostics)
+	}
 }
 
 // javaOption returns the last value given to one of Java's system properties.

@@ -37,7 +37,7 @@ const (
 const passThrough = "-X"
 
 var (
-	jsonOption    = option{name: "json", help: "print the server's reply as JSON"}
+	watchOption   = option{name: "watch", help: "keep printing until the job ends, and exit with 1 unless it succeeded"}
 	doAsOption    = option{name: "doas", value: "USER", help: "act as another user"}
 	configOptions = []option{
 		{name: "config", value: "FILE", help: "the job's properties, in a .properties or .xml file"},
@@ -48,7 +48,7 @@ var (
 		{name: "auth", value: "KIND", help: "simple, basic or kerberos (default OOZIE_AUTH)", choices: []string{"simple", "basic", "kerberos"}},
 		{name: "username", value: "NAME", help: "the name for Basic authentication"},
 		{name: "password", value: "TEXT", help: "the password for Basic authentication, or the server's token (default HOWDAH_TOKEN)"},
-		jsonOption,
+		{name: "json", help: "print the server's reply as JSON"},
 	}
 	displayOptions = []option{
 		{name: "timezone", value: "ZONE", help: "the zone of printed times (default OOZIE_TIMEZONE, or else GMT)"},
@@ -205,13 +205,20 @@ func (a arguments) number(name string, otherwise int) int {
 	return otherwise
 }
 
-// missingOperation lists the operations among options.
-func missingOperation(options []option) error {
-	var names []string
-	for _, o := range options {
-		if o.run != nil {
-			names = append(names, "-"+o.name)
+// oneOf runs the operation that was named.
+func oneOf(operations []option) func(*call) error {
+	return func(c *call) error {
+		if c.operation.run == nil {
+			return missingOperation(operations)
 		}
+		return c.operation.run(c)
+	}
+}
+
+func missingOperation(operations []option) error {
+	var names []string
+	for _, o := range operations {
+		names = append(names, "-"+o.name)
 	}
 	return usageError("Missing required option: one of " + strings.Join(names, ", "))
 }

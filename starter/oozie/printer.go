@@ -87,14 +87,3 @@ func null(text *string) string {
 }
 
 func itoa(n int) string { return strconv.Itoa(n) }
-
-// javaText is any JSON value as Java prints it: a string without its quotes, and the rest as written.
-type javaText string
-
-func (t *javaText) UnmarshalJSON(data []byte) error {
-	if data[0] == '"' {
-		return json.Unmarshal(data, (*string)(t))
-	}
-	*t = javaText(data)
-	return nil
-}
