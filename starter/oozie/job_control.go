@@ -18,6 +18,8 @@ type outcome struct {
 	Status   string
 	Changed  *bool
 	Warnings hpdl.Diagnostics
+	// Cleanup holds the paths that a coordinator's rerun moves to the trash.
+	Cleanup []string
 }
 
 // control sends a command, and says so if it did nothing. Render may be nil.
@@ -27,7 +29,12 @@ func (c *call) control(r client.Request, render func(outcome)) error {
 		return err
 	}
 	c.Diagnose(reply.Warnings)
-	if reply.Changed != nil && !*reply.Changed {
+	for _, path := range reply.Cleanup {
+		c.Say("cleanup: %s", path)
+	}
+	if c.has("dryrun") {
+		c.Say("this was a dry run, and changed nothing")
+	} else if reply.Changed != nil && !*reply.Changed {
 		c.Say("warning: -%s changed nothing: %s is %s", c.operation.name, c.id(), reply.Status)
 	}
 	c.present(raw, func() {
@@ -139,11 +146,13 @@ func (c *call) rerunCoordinator() error {
 	if err != nil {
 		return err
 	}
+	action := "coord-rerun"
 	if c.has("dryrun") {
-		return errors.New("this server has no dry run of a rerun")
+		// Apache Oozie refuses an action that it does not know. It would ignore a parameter, and delete the output.
+		action = "coord-rerun-dryrun"
 	}
 	query = append(query, "refresh", c.switched("refresh"), "nocleanup", c.switched("nocleanup"), "failed", c.switched("failed"))
-	return c.control(c.action("coord-rerun", query...), func(o outcome) { c.out.affected(o.Actions) })
+	return c.control(c.action(action, query...), func(o outcome) { c.out.affected(o.Actions) })
 }
 
 func (c *call) rerunBundle() error {

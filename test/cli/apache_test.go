@@ -54,7 +54,8 @@ func newRig(t *testing.T) *rig {
 		r.Run(t, "stop", "oozie")
 		assert.NoError(t, os.RemoveAll(filepath.Join(r.Home, "oozie-"+port)))
 	})
-	r.Run(t, "start", "oozie", "tuned")
+	r.Run(t, "start", "oozie", "tuned",
+		"oozie.services.ext=org.apache.oozie.service.EventHandlerService,org.apache.oozie.sla.service.SLAService")
 	t.Setenv("OOZIE_URL", r.url)
 	t.Setenv("TZ", localZone)
 	r.startApache(t)
@@ -141,10 +142,12 @@ func (r *rig) same(t *testing.T, commands ...string) {
 	for _, command := range commands {
 		args := strings.Fields(command)
 		var want, got result
-		harness.Eventually(t, command+" is steady", func() bool {
+		for range 50 {
 			want, got = r.apache(t, args...), r.howdah(t, args...)
-			return want.stdout == got.stdout || want.stdout == r.apache(t, args...).stdout
-		})
+			if want.stdout == got.stdout || want.stdout == r.apache(t, args...).stdout {
+				break
+			}
+		}
 		require.Zero(t, want.status, "%s: %s", command, want.stderr)
 		assert.Zero(t, got.status, "%s: %s", command, got.stderr)
 		assert.Equal(t, want.stdout, got.stdout, command)

@@ -3,10 +3,18 @@
 package cli
 
 import (
+	"bytes"
 	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -30,7 +38,9 @@ var application = map[string]string{
 <uri-template>${root}/app/data/${DAY}</uri-template></dataset></datasets>
 <input-events><data-in name="in" dataset="in"><start-instance>${coord:current(-1)}</start-instance>
 <end-instance>${coord:current(0)}</end-instance></data-in></input-events>
-<action><workflow><app-path>${root}/app/empty.xml</app-path></workflow></action></coordinator-app>`,
+<action><workflow><app-path>${root}/app/empty.xml</app-path></workflow>
+<sla:info xmlns:sla="uri:oozie:sla:0.2"><sla:nominal-time>${coord:nominalTime()}</sla:nominal-time><sla:should-end>10</sla:should-end></sla:info>
+</action></coordinator-app>`,
 	"bundle.xml": `<bundle-app xmlns="uri:oozie:bundle:0.2" name="both"><controls><kick-off-time>2018-01-01T00:00Z</kick-off-time></controls>
 <coordinator name="first"><app-path>${root}/app/coordinator.xml</app-path></coordinator></bundle-app>`,
 	"data/15/_SUCCESS": "", "data/16/_SUCCESS": "", "data/17/_SUCCESS": "",
@@ -47,7 +57,7 @@ type comparison struct {
 func TestOutputIsApaches(t *testing.T) {
 	c := comparison{rig: newRig(t), dir: harness.Files(t, application)}
 	c.config = filepath.Join(harness.Files(t, map[string]string{"job.properties": "root=" + c.root + "\nretries=0\nsource=absent  \n"}), "job.properties")
-	c.same(t, "jobs", "jobs -jobtype coord", "jobs -jobtype bundle", "jobs -kill -filter name=none")
+	c.same(t, "jobs", "jobs -jobtype coord", "jobs -jobtype bundle", "jobs -kill -filter name=none", "admin -queuedump")
 	c.submit(t, append(c.job("-submit", "wf"), "--upload", c.dir)...)
 	t.Run("workflows", c.workflows)
 	t.Run("coordinators", c.coordinators)
@@ -99,6 +109,9 @@ func (c comparison) workflows(t *testing.T) {
 	c.same(t, "job -info "+id+"@move", "job -verbose -info "+id+"@move", "job -retries "+id+"@move", "job -errorlog "+id, "job -auditlog "+id,
 		"job -log "+id+" -logfilter loglevel=WARN;limit=1",
 		"jobs", "jobs -verbose", "jobs -len 1 -offset 2 -localtime", "jobs -filter status=KILLED;status=PREP", "jobs --len=2 -len 1")
+	watched := c.howdah(t, "job", "-log", id, "--watch")
+	assert.Equal(t, result{stdout: c.apache(t, "job", "-log", id).stdout, status: 1}, watched)
+	assert.Contains(t, watched.stdout, "FS006")
 	c.alike(t, twins, "job -rerun JOB -Doozie.wf.rerun.failnodes=true -Dsource=made")
 	harness.Eventually(t, "the rerun has begun", func() bool { return strings.Contains(c.must(t, "job", "-info", id), "Run           : 1") })
 
@@ -144,7 +157,8 @@ func (c comparison) coordinators(t *testing.T) {
 	for _, command := range []string{
 		"job -rerun JOB -date 2018-02-16T12:00Z -failed", "job -kill JOB -action 3", "job -kill JOB -date 2018-02-18T12:00Z", "job -ignore JOB -action 3",
 		"job -change JOB -value concurrency=2;pausetime=2999-01-01T00:00Z", update + " -Dretries=5 -dryrun", update + " -Dretries=7 -diff false",
-		"job -sladisable JOB -action 4", "job -slaenable JOB", "jobs -suspend -jobtype coord -filter id=JOB", "job -resume JOB", "job -kill JOB",
+		"job -sladisable JOB -action 4", "job -slaenable JOB -action 4", "job -slachange JOB -action 4 -value sla-should-end=20",
+		"jobs -suspend -jobtype coord -filter id=JOB", "job -resume JOB", "job -kill JOB",
 	} {
 		c.alike(t, twins, command)
 	}
@@ -183,7 +197,7 @@ func (c comparison) bundles(t *testing.T) {
 
 func (c comparison) admin(t *testing.T) {
 	c.same(t, "admin -status", "admin -version", "admin -servers", "admin -configuration", "admin -osenv", "admin -javasysprops",
-		"admin -shareliblist", "admin -shareliblist oozie", "admin -sharelibupdate", "admin -instrumentation", "admin -queuedump",
+		"admin -shareliblist", "admin -shareliblist oozie", "admin -sharelibupdate", "admin -instrumentation",
 		"admin -purge wf=30;coord=7;bundle=7;limit=10;oldcoordaction=true", "admin -purge wf=30",
 		"admin -systemmode safemode", "admin -status", "admin -systemmode NORMAL", "info -timezones", "sla", "sla -len 5 -filter appname=daily",
 		"validate "+c.dir+"/workflow.xml", "validate file://"+c.dir+"/bundle.xml", "validate "+c.root+"/app/coordinator.xml")
@@ -201,7 +215,7 @@ func (c comparison) admin(t *testing.T) {
 func (c comparison) errors(t *testing.T) {
 	const absent = "0009999-240101000000000-oozie-none-W"
 	for _, command := range []string{
-		"job -info " + absent, "job -kill " + absent, "jobs -filter colour=red", "job -run -Da=b", "job -change " + absent,
+		"job -info " + absent, "job -kill " + absent, "jobs -filter colour=red", "job -run -Doozie.coord.application.path=" + c.root + "/absent", "job -change " + absent,
 		"validate " + c.dir + "/broken.xml", "validate " + c.dir + "/absent.xml", "job -info", "job -kill a -suspend b", "jobs -zzzzzz",
 	} {
 		want := c.apache(t, strings.Fields(command)...)
@@ -210,18 +224,38 @@ func (c comparison) errors(t *testing.T) {
 	}
 }
 
+// singleActions compares the requests, since Oozie 5.2.1 refuses every such job for having a user.name (E0808).
 func (c comparison) singleActions(t *testing.T) {
+	submissions := make(chan map[string]string, 1)
+	server, err := url.Parse(strings.TrimSuffix(c.url, "/oozie"))
+	require.NoError(t, err)
+	recorder := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost {
+			body, readErr := io.ReadAll(r.Body)
+			properties, err := props.ParseJobXML("the request", body)
+			assert.NoError(t, errors.Join(readErr, err))
+			sent := properties.Map()
+			sent["?"] = r.URL.Query().Get("jobtype") + " " + r.URL.Query().Get("doAs")
+			submissions <- sent
+			r.Body = io.NopCloser(bytes.NewReader(body))
+		}
+		httputil.NewSingleHostReverseProxy(server).ServeHTTP(w, r)
+	}))
+	defer recorder.Close()
 	common := []string{"-config", c.config, "-Dyarn.resourcemanager.address=" + c.ResourceManager, "-Dfs.default.name=" + c.NameNode,
-		"-Doozie.libpath=/absent", "-Doozie.suspend.on.nodes=*"}
+		"-Doozie.libpath=" + strings.TrimPrefix(c.root, c.NameNode) + "/app", "-oozie", recorder.URL + "/oozie"}
 	for verb, own := range map[string]string{
 		"pig":       "-file " + c.dir + "/script.txt -P in=/a -X -Dq=1 -param_file p",
 		"hive":      "-file " + c.dir + "/script.txt -Pin=/a",
 		"sqoop":     "-command import --table orders -m 1 -doas " + c.User + " -X -Dq=1",
 		"mapreduce": "-Dmapred.mapper.class=M -Dmapred.reducer.class=R -Dmapred.input.dir=/in -Dmapred.output.dir=/out",
 	} {
-		twins := c.twins(t, append(append([]string{verb}, common...), strings.Fields(own)...)...)
-		c.alike(t, twins, "job -definition JOB")
-		c.alike(t, twins, "job -kill JOB")
+		args := slices.Concat([]string{verb}, common, strings.Fields(own))
+		want := c.apache(t, args...)
+		require.Len(t, submissions, 1, want.stderr)
+		sent := <-submissions
+		require.Equal(t, want, c.howdah(t, args...), verb)
+		assert.Equal(t, sent, <-submissions, verb)
 	}
 }
 
