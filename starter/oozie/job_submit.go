@@ -18,9 +18,6 @@ import (
 	"howdah/internal/wire"
 )
 
-// usualFiles are the definitions that an application path means when it names a folder.
-var usualFiles = map[string]string{app.WorkflowPath: "workflow.xml", app.CoordinatorPath: "coordinator.xml", app.BundlePath: "bundle.xml"}
-
 func (c *call) configured() bool { return c.has("config") || c.has("define") }
 
 // properties are the user's name, overridden by -config, overridden by -D.
@@ -109,7 +106,7 @@ func (c *call) upload(properties *props.Set) error {
 	if err != nil {
 		return err
 	}
-	done, err := upload.Application(ctx, files, c.get("upload"), path, usualFiles[property])
+	done, err := upload.Application(ctx, files, c.get("upload"), path, app.UsualFile(property))
 	if err != nil {
 		return fmt.Errorf("uploading %s: %w", c.get("upload"), err)
 	}

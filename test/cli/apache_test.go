@@ -154,11 +154,19 @@ func (r *rig) same(t *testing.T, commands ...string) {
 	}
 }
 
-// alike gives a command that changes a job to twins, one by each command line. JOB stands for the id.
+// alike gives a command that changes a job to twins, one by each command line. JOB stands for the id. Oozie refuses
+// some commands while the last is still pending, which no reply shows, so each is repeated until it is taken.
 func (r *rig) alike(t *testing.T, twins [2]string, command string) {
 	t.Helper()
-	want := r.apache(t, strings.Fields(strings.ReplaceAll(command, "JOB", twins[0]))...)
-	require.Zero(t, want.status, "%s: %s", command, want.stderr)
-	got := r.must(t, strings.Fields(strings.ReplaceAll(command, "JOB", twins[1]))...)
-	assert.Equal(t, strings.ReplaceAll(want.stdout, twins[0], twins[1]), got, command)
+	var outputs [2]string
+	for i, run := range []func(*testing.T, ...string) result{r.apache, r.howdah} {
+		var got result
+		harness.Eventually(t, command+" is taken", func() bool {
+			got = run(t, strings.Fields(strings.ReplaceAll(command, "JOB", twins[i]))...)
+			return !strings.Contains(got.stderr, "pending")
+		})
+		require.Zero(t, got.status, "%s: %s", command, got.stderr)
+		outputs[i] = strings.ReplaceAll(got.stdout, twins[i], "JOB")
+	}
+	assert.Equal(t, outputs[0], outputs[1], command)
 }
