@@ -42,7 +42,7 @@ var jobOperations = []option{
 }
 
 var jobModifiers = []option{
-	{name: "dryrun", help: "check a job without submitting it, or say what -update or a coordinator's -rerun would do"},
+	{name: "dryrun", help: "check a job without submitting it, or say what -update or the -rerun of a coordinator or bundle would do"},
 	{name: "upload", value: "DIR", help: "first copy this folder to the job's application path"},
 	watchOption,
 	{name: "value", value: "PAIRS", help: "for -change: endtime, concurrency, pausetime or status, as name=value;name=value"},

@@ -18,8 +18,8 @@ type outcome struct {
 	Status   string
 	Changed  *bool
 	Warnings hpdl.Diagnostics
-	// Cleanup holds the paths that a coordinator's rerun moves to the trash.
-	Cleanup []string
+	// Cleanup is what a rerun does about each output. Of one that is Kept, only the done flag is Trashed.
+	Cleanup []struct{ Action, Trashed, Kept, Why string }
 }
 
 // control sends a command, and says so if it did nothing. Render may be nil.
@@ -29,8 +29,13 @@ func (c *call) control(r client.Request, render func(outcome)) error {
 		return err
 	}
 	c.Diagnose(reply.Warnings)
-	for _, path := range reply.Cleanup {
-		c.Say("cleanup: %s", path)
+	for _, output := range reply.Cleanup {
+		if output.Kept != "" {
+			c.Say("%s: keeps %s: %s", output.Action, output.Kept, output.Why)
+		}
+		if output.Trashed != "" {
+			c.Say("%s: moves %s to the trash", output.Action, output.Trashed)
+		}
 	}
 	if c.has("dryrun") {
 		c.Say("this was a dry run, and changed nothing")
@@ -123,8 +128,8 @@ func (c *call) switched(name string) string { return strconv.FormatBool(c.has(na
 func (c *call) rerun() error {
 	isWorkflow, isBundle := strings.Contains(c.id(), "-W"), strings.Contains(c.id(), "-B")
 	switch {
-	case c.has("dryrun") && (isWorkflow || isBundle):
-		return errors.New("only a coordinator's -rerun has a dry run")
+	case c.has("dryrun") && isWorkflow:
+		return errors.New("a workflow's -rerun has no dry run")
 	case isWorkflow:
 		if err := c.connect(); err != nil {
 			return err
@@ -141,27 +146,34 @@ func (c *call) rerun() error {
 	return c.rerunCoordinator()
 }
 
+// orDryRun makes a dry run an action of its own, which Apache Oozie refuses. It would ignore a parameter, and delete the output.
+func (c *call) orDryRun(action string) string {
+	if c.has("dryrun") {
+		return action + "-dryrun"
+	}
+	return action
+}
+
 func (c *call) rerunCoordinator() error {
 	query, err := c.scope()
 	if err != nil {
 		return err
 	}
-	action := "coord-rerun"
-	if c.has("dryrun") {
-		// Apache Oozie refuses an action that it does not know. It would ignore a parameter, and delete the output.
-		action = "coord-rerun-dryrun"
-	}
 	query = append(query, "refresh", c.switched("refresh"), "nocleanup", c.switched("nocleanup"), "failed", c.switched("failed"))
-	return c.control(c.action(action, query...), func(o outcome) { c.out.affected(o.Actions) })
+	return c.control(c.action(c.orDryRun("coord-rerun"), query...), func(o outcome) { c.out.affected(o.Actions) })
 }
 
 func (c *call) rerunBundle() error {
 	if c.has("action") {
 		return errors.New("a bundle's -rerun takes -coordinator and -date, not -action")
 	}
-	r := c.action("bundle-rerun", "coord-scope", c.get("coordinator"), "date-scope", c.get("date"),
+	r := c.action(c.orDryRun("bundle-rerun"), "coord-scope", c.get("coordinator"), "date-scope", c.get("date"),
 		"refresh", c.switched("refresh"), "nocleanup", c.switched("nocleanup"))
-	return c.control(r, func(outcome) {
+	return c.control(r, func(o outcome) {
+		if c.has("dryrun") {
+			c.out.affected(o.Actions)
+			return
+		}
 		dates := "date ranges [" + c.getOr("date", "null") + "]."
 		if c.has("coordinator") {
 			c.out.line("Coordinators [" + c.get("coordinator") + "] of bundle " + c.id() + " are scheduled to rerun on " + dates)
