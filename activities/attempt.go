@@ -58,6 +58,14 @@ func (a *Activities) perform(ctx context.Context, r *run, at *attempt, in Attemp
 		return a.call(ctx, r, at, body)
 	case *hpdl.FS:
 		err = action.FS(ctx, work, body)
+	case *hpdl.Email:
+		err = action.Email(ctx, work, body)
+	case *hpdl.Git:
+		return endGit(ctx, at, action.Git(ctx, work, body))
+	case *hpdl.SSH:
+		return a.launch(ctx, r, at, func() (action.Launch, error) { return action.SSH(ctx, work, body) })
+	case *hpdl.Custom:
+		return a.launch(ctx, r, at, func() (action.Launch, error) { return action.Custom(work, body) })
 	case hpdl.Launched:
 		return a.launch(ctx, r, at, func() (action.Launch, error) { return action.Prepare(ctx, work, body) })
 	default:
@@ -67,6 +75,16 @@ func (a *Activities) perform(ctx context.Context, r *run, at *attempt, in Attemp
 		return Report{}, err
 	}
 	return at.end(ctx, job.Outcome{External: internal("OK")})
+}
+
+// endGit gives a git action the external statuses of the launcher that Oozie runs it in.
+func endGit(ctx context.Context, at *attempt, err error) (Report, error) {
+	if failure, ok := errors.AsType[*job.Failure](err); ok {
+		return at.end(ctx, job.Outcome{Failure: failure, External: internal("FAILED/KILLED")})
+	} else if err != nil {
+		return Report{}, err
+	}
+	return at.end(ctx, job.Outcome{External: internal("SUCCEEDED")})
 }
 
 // attempt is an attempt's record, which may not have been stored yet. It is the action's Journal.

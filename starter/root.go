@@ -30,6 +30,8 @@ type Process interface {
 	URL() string
 	// Failed delivers the fault that stops it.
 	Failed() <-chan error
+	// Flush waits a short while for pending notifications to be sent, and says if some were not.
+	Flush(ctx context.Context) error
 	Close() error
 }
 

@@ -29,6 +29,9 @@ func External(address string, status runner.Status) job.External {
 
 // Outcome reads the end of a launch as Oozie would.
 func (l Launch) Outcome(status runner.Status) job.Outcome {
+	if outcome, own := l.serviceOutcome(status); own {
+		return outcome
+	}
 	outcome := job.Outcome{External: External(l.Runner, status)}
 	if status.State == runner.Lost {
 		outcome.Failure = job.Fail(job.ClassFailed, codeLost,

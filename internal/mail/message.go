@@ -13,11 +13,8 @@ import (
 	gomail "github.com/wneessen/go-mail"
 )
 
-// Faults in a message, which Send finds before it connects.
-var (
-	ErrAddress     = errors.New("not an address")
-	ErrContentType = errors.New("not a content type")
-)
+// ErrAddress is a sender or recipient that cannot be read.
+var ErrAddress = errors.New("not an address")
 
 // Message is one mail. Any of its text may come from a user: none of it can add a header or a recipient.
 type Message struct {
@@ -56,7 +53,7 @@ func (m Message) compose(from *netmail.Address) (*gomail.Msg, error) {
 	}
 	mediaType, _, err := mime.ParseMediaType(cmp.Or(m.ContentType, "text/plain"))
 	if err != nil || !strings.Contains(mediaType, "/") {
-		return nil, fmt.Errorf("%q is %w; write one such as text/html", m.ContentType, ErrContentType)
+		return nil, fmt.Errorf("%q is not a content type; write one such as text/html", m.ContentType)
 	}
 	msg.Subject(oneLine(m.Subject))
 	// This keeps holiday replies from answering.

@@ -84,6 +84,12 @@ func New(config Config) (*Relay, error) {
 	return r, nil
 }
 
+// Check finds the faults in a message for which Send would refuse it before connecting.
+func (r *Relay) Check(message Message) error {
+	_, err := message.compose(r.from)
+	return err
+}
+
 // Send hands a message to the relay. If the relay refuses any recipient, nobody gets it.
 func (r *Relay) Send(ctx context.Context, message Message) error {
 	msg, err := message.compose(r.from)

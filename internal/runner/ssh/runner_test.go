@@ -117,9 +117,10 @@ func TestKillEndsAGroupThatIgnoresSIGTERMAfterADroppedConnection(t *testing.T) {
 func TestAHostThatStaysAwayLosesItsAttempts(t *testing.T) {
 	server := sshtest.Start(t)
 	r := connect(t, server, time.Nanosecond, nil)
-	_, command := startSleeper(t, r, "")
+	wrapper, command := startSleeper(t, r, "")
 	server.SetDown(true)
 	assert.Contains(t, runnertest.Await(t, r, attempt).Reason, "may still be running")
+	require.NoError(t, syscall.Kill(wrapper, syscall.SIGKILL))
 	require.NoError(t, syscall.Kill(command, syscall.SIGKILL))
 }
 

@@ -24,7 +24,11 @@ func (r *Runner) stillRunning(attempt runner.Attempt) (runner.Status, bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if w := r.attempts[folder(attempt)]; w != nil && !w.stale {
-		return w.status, true
+		status := w.status
+		if !r.failingSince.IsZero() {
+			status.Reason = "the host does not answer"
+		}
+		return status, true
 	}
 	return runner.Status{}, false
 }
