@@ -64,6 +64,6 @@ func TestARunWithStubsSendsNothing(t *testing.T) {
 }
 
 func gitAction(uri, more, destination string) string {
-	return `<git xmlns="uri:oozie:git-action:1.0"><prepare><delete path="${dir}/stale"/></prepare><git-uri>` + uri + `</git-uri>` + more +
+	return `<git xmlns="uri:oozie:git-action:1.0"><name-node>file:///</name-node><prepare><delete path="${dir}/stale"/></prepare><git-uri>` + uri + `</git-uri>` + more +
 		`<destination-uri>` + destination + `</destination-uri></git>`
 }
