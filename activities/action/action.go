@@ -61,6 +61,12 @@ type Journal interface {
 	Save(ctx context.Context, state any) error
 }
 
+// clusterFault is an error that would have kept Oozie from starting a launcher at all.
+func clusterFault(err error) bool {
+	return errors.Is(err, filesystem.ErrUnknownHost) || errors.Is(err, filesystem.ErrUnreachable) ||
+		errors.Is(err, filesystem.ErrSafeMode) || errors.Is(err, filesystem.ErrQuota)
+}
+
 // fileFailure classifies a fault in reading what an action needs, as Oozie's launcher actions do.
 func fileFailure(ctx context.Context, what string, err error) error {
 	if ctx.Err() != nil {

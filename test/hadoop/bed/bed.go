@@ -32,6 +32,7 @@ import (
 type Bed struct {
 	*harness.Server
 	Cluster testbed.Cluster
+	Files   filesystem.Registry
 	// HDFS acts as the superuser, and Home is the home of the jobs' user.
 	HDFS filesystem.FileSystem
 	Home filesystem.Path
@@ -44,12 +45,11 @@ type Bed struct {
 func New(t *testing.T, settings string) *Bed {
 	b := &Bed{Cluster: testbed.Get(t), t: t}
 	b.YARN = yarn.NewClient([]string{b.Cluster.ResourceManager}, rpc.SimpleLogin(b.Cluster.User))
-	var files filesystem.Registry
-	hdfs.Register(&files, nil)
+	hdfs.Register(&b.Files, nil)
 	var err error
 	b.Home, err = filesystem.ParsePath(b.Cluster.NameNode + "/user/test" + strings.ToLower(rand.Text()[:10]))
 	require.NoError(t, err)
-	b.HDFS, err = files.For(t.Context(), b.Cluster.User, b.Home)
+	b.HDFS, err = b.Files.For(t.Context(), b.Cluster.User, b.Home)
 	require.NoError(t, err)
 	require.NoError(t, b.HDFS.Mkdirs(t.Context(), b.Home))
 	require.NoError(t, b.HDFS.Chmod(t.Context(), b.Home, 0o777))
@@ -154,7 +154,9 @@ func (j Job) AwaitRun() Process {
 }
 
 // Release lets the scripts end.
-func (j Job) Release() { require.NoError(j.bed.t, os.WriteFile(filepath.Join(j.dir, "release"), nil, 0o644)) }
+func (j Job) Release() {
+	require.NoError(j.bed.t, os.WriteFile(filepath.Join(j.dir, "release"), nil, 0o644))
+}
 
 // RequireOneSuccess releases the job, and requires that a0 ran once and that its output arrived.
 func (j Job) RequireOneSuccess() wire.Action {

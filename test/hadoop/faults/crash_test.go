@@ -22,8 +22,8 @@ func TestMain(m *testing.M) { os.Exit(harness.Main(m)) }
 
 func TestAWorkerKilledAroundSubmissionRunsTheActionOnce(t *testing.T) {
 	for name, at := range map[string]trap{
-		"before an application has an id":   {method: "getNewApplication"},
-		"before YARN gets the submission":   {method: "submitApplication"},
+		"before an application has an id":    {method: "getNewApplication"},
+		"before YARN gets the submission":    {method: "submitApplication"},
 		"before YARN's answer to it arrives": {method: "submitApplication", deliver: true},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -14,11 +14,11 @@ import (
 	"howdah/internal/job"
 	"howdah/test/hadoop/bed"
 	"howdah/test/harness"
-	"howdah/test/testbed"
 )
 
 func TestKillingAJobLeavesNoApplicationAlive(t *testing.T) {
-	b := bed.New(t, "sharelib: "+testbed.Get(t).ShareLib)
+	b := bed.New(t, "")
+	b.Cluster.Run(t, "start", "engines")
 	input, err := b.HDFS.Create(t.Context(), b.Home.Join("input"), filesystem.Exclusive)
 	require.NoError(t, err)
 	_, err = input.Write([]byte("a line\n"))

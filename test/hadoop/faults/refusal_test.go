@@ -24,7 +24,9 @@ func TestAFaultSuspendsTheJobUntilItIsMended(t *testing.T) {
 	b := bed.New(t, "")
 	line := newRelay(t, b.Cluster.ResourceManager)
 	chmod := func(mode fs.FileMode) { require.NoError(t, b.HDFS.Chmod(t.Context(), b.Home, mode)) }
-	admin := func(args ...string) { b.Cluster.Run(t, append(append([]string{"dfsadmin"}, args...), b.Home.Name())...) }
+	admin := func(args ...string) {
+		b.Cluster.Run(t, append(append([]string{"dfsadmin"}, args...), b.Home.Name())...)
+	}
 	for _, c := range []struct {
 		code, cause string
 		harm, mend  func()
