@@ -27,7 +27,7 @@ type scope struct {
 }
 
 func (a *Activities) newScope(ctx context.Context, r *run, records *records, node, lastError string) *scope {
-	return &scope{cluster: cluster{ctx: ctx, place: r.Place}, run: r, records: records, node: node, lastError: lastError, baseURL: a.config.BaseURL}
+	return &scope{cluster: cluster{ctx: ctx, place: r.Place, hadoop: a.config.Site.Hadoop}, run: r, records: records, node: node, lastError: lastError, baseURL: a.config.BaseURL}
 }
 
 func (s *scope) evaluate(text hpdl.Text, read func(string) string) (el.Result, error) {

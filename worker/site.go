@@ -47,6 +47,7 @@ func addClusters(site *app.Site, s settings.Settings) (conf.Clusters, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading Hadoop's configuration: %w", err)
 	}
+	site.Hadoop = clusters
 	hdfs.Register(site.Files, clusters)
 	webhdfs.Register(site.Files, clusters)
 	viewfs.Register(site.Files, clusters)

@@ -259,6 +259,9 @@ func (a *Attempt) prepare(ctx context.Context, place app.Place, commands []hpdl.
 		if err == nil {
 			continue
 		}
+		if clusterFault(err) {
+			return fileFailure(ctx, "prepare", err)
+		}
 		failure, ok := errors.AsType[*job.Failure](commandFailure(ctx, command, err))
 		if !ok {
 			return err

@@ -3,8 +3,11 @@ package launcher
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
+	"os/exec"
 	"os/signal"
+	"strconv"
 	"syscall"
 	"time"
 
@@ -38,7 +41,38 @@ func runInContainer(args []string) error {
 
 // Execute implements appmaster.Stage.
 func (c container) Execute(stop context.Context, spec launch.Spec) (launch.Result, error) {
-	return c.execute(stop, spec, c)
+	dismiss, err := postSentry()
+	if err != nil {
+		return launch.Failed(launch.CannotStart, fmt.Errorf("start /bin/sh to watch the launcher: %w", err)), nil
+	}
+	result, err := c.execute(stop, spec, c)
+	if err == nil {
+		dismiss()
+	}
+	return result, err
+}
+
+// postSentry leaves a shell that kills the container's process group if the launcher dies before calling dismiss.
+// The NodeManager means to do that, but may delete its note of the group's id first, and the command would then run on.
+func postSentry() (dismiss func(), err error) {
+	if os.Getenv("JVM_PID") != strconv.Itoa(syscall.Getpgrp()) {
+		return func() {}, nil // The group is the NodeManager's own, as on a node without setsid.
+	}
+	orders, post, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	// It is orphaned at once, so that it is not taken for something that the command left running.
+	sentry := exec.Command("/bin/sh", "-c", "(read -r line <&3 || kill -KILL 0) &")
+	sentry.ExtraFiles = []*os.File{orders}
+	if err := errors.Join(sentry.Run(), orders.Close()); err != nil {
+		return nil, err
+	}
+	return func() {
+		// Both fail only if it has been killed along with the command.
+		_, _ = post.WriteString("\n")
+		_ = post.Close()
+	}, nil
 }
 
 func (container) ownGroup() bool { return false }

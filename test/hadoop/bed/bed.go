@@ -86,7 +86,8 @@ func (b *Bed) Launch(definition string, pairs ...string) Job {
 	b.t.Helper()
 	definition = strings.Replace(definition, "<resource-manager>local</resource-manager><name-node>file:///</name-node>",
 		"<resource-manager>${resourceManager}</resource-manager><name-node>${nameNode}</name-node>"+
-			"<launcher><memory.mb>${memory}</memory.mb><queue>${queue}</queue></launcher>", 1)
+			"<configuration><property><name>oozie.launcher.memory.mb</name><value>${memory}</value></property>"+
+			"<property><name>oozie.launcher.queue</name><value>${queue}</value></property></configuration>", 1)
 	dir := harness.Files(b.t, map[string]string{"workflow.xml": definition})
 	id := b.Run(dir, append([]string{
 		"resourceManager=" + b.Cluster.ResourceManager, "nameNode=" + b.Cluster.NameNode, "memory=128", "queue=default",

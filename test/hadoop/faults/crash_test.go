@@ -61,10 +61,12 @@ func TestALauncherThatIsKilledIsNeverASuccess(t *testing.T) {
 	}{
 		"with SIGKILL": {func(_ bed.Job, run bed.Process) error { return syscall.Kill(run.Launcher, syscall.SIGKILL) }, job.Failed, "JA017"},
 		"in YARN": {func(j bed.Job, _ bed.Process) error {
-			b.AwaitAction(j.ID, "a0", job.ActionRunning)
-			_, actions := b.Info(j.ID)
-			id, err := yarn.ParseApplicationID(bed.Text(actions["a0"].ExternalID))
-			require.NoError(t, err)
+			var id yarn.ApplicationID
+			harness.Eventually(t, "the application's id", func() bool {
+				_, actions := b.Info(j.ID)
+				id, _ = yarn.ParseApplicationID(bed.Text(actions["a0"].ExternalID))
+				return id != yarn.ApplicationID{}
+			})
 			return b.YARN.Kill(t.Context(), id, "An operator's reason.")
 		}, job.Killed, "JA018"},
 	} {
@@ -93,7 +95,7 @@ func TestASubmissionWhoseAnswerIsLostRunsOnce(t *testing.T) {
 	<-sprung
 	harness.Eventually(t, "the server to meet the fault", func() bool {
 		_, actions := b.Info(j.ID)
-		return actions["a0"].Status != job.ActionPrep
+		return actions["a0"].Retries > 0 || actions["a0"].ExternalID != nil
 	})
 	line.down.Store(false)
 	j.RequireOneSuccess()

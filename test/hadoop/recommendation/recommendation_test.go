@@ -89,7 +89,7 @@ func (s shop) run(pairs ...string) (wire.Workflow, map[string]wire.Action) {
 		progress, err = s.Progress(s.t.Context(), submitted.ID, progress.Version, false)
 		require.NoError(s.t, err)
 		for _, action := range progress.Actions {
-			if action.Status.Ended() {
+			if action.Millis > 0 {
 				s.t.Log(action.Name, action.Status, time.Duration(action.Millis)*time.Millisecond, action.Message)
 			}
 		}
