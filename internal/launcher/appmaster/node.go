@@ -112,9 +112,8 @@ func fill(workDir string, order Order) (err error) {
 			return err
 		}
 	}
-	for _, link := range slices.Sorted(maps.Keys(order.Links)) {
-		name := order.Links[link]
-		target, err := os.Readlink(link)
+	for _, name := range slices.Sorted(maps.Keys(order.Links)) {
+		target, err := os.Readlink(order.Links[name])
 		if err != nil {
 			return err
 		}

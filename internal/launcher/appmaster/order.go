@@ -56,7 +56,7 @@ func parseTicket(text string) (t Ticket, err error) {
 type Order struct {
 	// Spec's Resources are replaced by Links.
 	Spec launch.Spec `json:"spec"`
-	// Links gives, by the name under which YARN localizes a resource, its name in the working directory.
+	// Links gives, for each name in the working directory, the name under which YARN localizes its resource.
 	Links map[string]string `json:"links,omitempty"`
 	// Managers are the ResourceManagers as the runner knows them.
 	Managers []conf.ResourceManager `json:"managers"`

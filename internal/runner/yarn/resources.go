@@ -57,13 +57,20 @@ func withoutShadowed(spec launch.Spec) launch.Spec {
 }
 
 // localResources describes the resources to YARN under plain names, since it pastes names into a
-// script. Links gives each one's real name.
+// script. Links gives the plain name behind each real one.
 func (t *task) localResources(ctx context.Context, id yarn.ApplicationID, resources []launch.Resource) (local map[string]yarn.LocalResource, links map[string]string, err error) {
 	local, links = map[string]yarn.LocalResource{}, map[string]string{}
 	s := stager{task: t, open: map[filesystem.Path]bool{}}
+	// A NodeManager links a file only once, however many names ask for it.
+	asked := map[launch.Resource]string{}
 	for i, resource := range resources {
+		request := launch.Resource{Source: resource.Source, Archive: resource.Archive}
+		if link, known := asked[request]; known {
+			links[resource.Name] = link
+			continue
+		}
 		link := "resource-" + strconv.Itoa(i)
-		links[link] = resource.Name
+		links[resource.Name], asked[request] = link, link
 		local[link], err = s.stage(ctx, resource, t.folder.Path.Join(id.String()+".files", link))
 		if _, known := errors.AsType[*runner.Fault](classify(err)); known && !errors.Is(err, fs.ErrPermission) || ctx.Err() != nil {
 			return nil, nil, cmp.Or(err, ctx.Err())

@@ -221,6 +221,36 @@ func closedPort(t *testing.T) string {
 	return listener.Addr().String()
 }
 
+func TestOneFileMayHaveTwoNames(t *testing.T) {
+	b, spec := newBed(t), script("cat one two")
+	source := b.put("shared", "x")
+	spec.Resources = []launch.Resource{{Source: source, Name: "one"}, {Source: source, Name: "two"}}
+	assert.Equal(t, "xx", outputOf(t, b.run("names", spec)))
+}
+
+func TestABarredAttemptNeverRuns(t *testing.T) {
+	b, trace := newBed(t), newTrace(t)
+	attempt, result := runnertest.Attempt("barred"), launch.Failed(launch.Withdrawn, errors.New("no room"))
+	for _, first := range []bool{true, false} {
+		barred, err := b.runner().Bar(t.Context(), attempt, result)
+		require.NoError(t, err)
+		assert.Equal(t, first, barred)
+	}
+	assert.Equal(t, result.Failure, runnertest.Submit(t, b.runner(), attempt, tracing(trace, "ran")).Result.Failure)
+	assert.NoFileExists(t, trace)
+}
+
+func TestAnAttemptThatIsNoLongerOpenIsNotSent(t *testing.T) {
+	b, closed := newBed(t), errors.New("closed")
+	b.config.StillOpen = func(context.Context, runner.Attempt) error { return closed }
+	attempt := runnertest.Attempt("late")
+	_, err := b.runner().Submit(t.Context(), attempt, script("true"))
+	require.ErrorIs(t, err, closed)
+	fault, _ := errors.AsType[*runner.Fault](err)
+	assert.True(t, fault.Unsent)
+	assert.Equal(t, runner.NotSubmitted, runnertest.Await(t, b.runner(), attempt).State)
+}
+
 func TestFaultsNameTheirCause(t *testing.T) {
 	for name, c := range map[string]struct {
 		arrange func(*testing.T, *bed, *launch.Spec)
