@@ -133,3 +133,8 @@ func (d *Definition) Skipped(now time.Time) int {
 	}
 	return 0
 }
+
+// ConfigurationNames lists, each once, the properties that the workflow's <configuration> sets.
+func (d *Definition) ConfigurationNames() []string {
+	return props.FromConfiguration(d.configuration).Names()
+}

@@ -161,6 +161,8 @@ func (f field) span(item string) (from, to, step int, ok bool) {
 		from, ok = f.value(first)
 	}
 	switch {
+	case last == "0" && f.least == 1:
+		to = f.most // Quartz wraps round, to the value before the first
 	case last != "" && ok:
 		to, ok = f.value(last)
 	case first != "" && every == "":
@@ -170,10 +172,10 @@ func (f field) span(item string) (from, to, step int, ok bool) {
 		return from, to, step, ok
 	}
 	step, err := strconv.Atoi(every)
-	if step == 0 {
-		return from, from, 1, first != ""
+	if step == 0 && first != "" {
+		to = from
 	}
-	return from, to, min(step, 64), err == nil && (step <= f.most || last != "")
+	return from, to, max(1, min(step, 64)), err == nil && (step <= f.most || last != "")
 }
 
 func parseDayOfMonth(text string) (dayRule, error) {
