@@ -157,9 +157,5 @@ func readJob(path string) (properties *props.Set, application string, named bool
 	} else if errors.Is(err, fs.ErrNotExist) {
 		err = nil
 	}
-	if filepath.Base(path) == "workflow.xml" {
-		// Applications expect wf:appPath() to be their folder.
-		path = dir
-	}
 	return properties.Trim(), path, false, err
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"howdah/hpdl/props"
+	"howdah/internal/app"
 	"howdah/internal/auth"
 	"howdah/internal/client"
 	"howdah/internal/job"
@@ -190,15 +191,17 @@ func (r *running) start(ctx context.Context, own state.Run) error {
 
 // submit notes the id before the job starts, so that no work is done that could not be resumed.
 func (r *running) submit(ctx context.Context, properties *props.Set) (wire.Submitted, error) {
+	// A coordinator starts by itself, and so does a bundle, at its kick-off time.
+	start := app.PathProperty(properties) == app.WorkflowPath
 	if r.own == nil {
-		return r.server.Submit(ctx, properties, true)
+		return r.server.Submit(ctx, properties, start)
 	}
 	submitted, err := r.server.Submit(ctx, properties, false)
 	if err != nil {
 		return submitted, errors.Join(err, os.RemoveAll(r.own.Dir))
 	}
 	r.own.ID = submitted.ID
-	if err := r.own.Save(); err != nil {
+	if err := r.own.Save(); err != nil || !start {
 		return submitted, err
 	}
 	_, err = r.server.Command(ctx, submitted.ID, job.Start)
@@ -207,6 +210,9 @@ func (r *running) submit(ctx context.Context, properties *props.Set) (wire.Submi
 
 // resumeAll also resumes the sub-workflows that suspended the job, since in Oozie a resume does not reach them.
 func (r *running) resumeAll(ctx context.Context) error {
+	if r.resume.Kind() != job.KindWorkflow {
+		return r.resumeSchedule(ctx, r.resume)
+	}
 	why, err := r.server.Why(ctx, r.resume)
 	if err != nil {
 		return err

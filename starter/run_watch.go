@@ -24,8 +24,7 @@ func (r *running) watch(ctx context.Context, id job.ID, signals <-chan os.Signal
 	}
 	screen := newScreen(r.progress())
 	go r.obey(ctx, id, signals, screen, cancel)
-	f := newFollower(r.server, screen, r.stubs)
-	status, err := f.follow(ctx, id, "")
+	status, conclude, err := r.follow(ctx, id, screen)
 	screen.close()
 	if err != nil {
 		r.report(cmp.Or(context.Cause(ctx), err))
@@ -38,7 +37,23 @@ func (r *running) watch(ctx context.Context, id job.ID, signals <-chan os.Signal
 			return err
 		}
 	}
-	return r.conclude(ctx, id, status, f.entered)
+	return conclude()
+}
+
+// follow also returns the function that reports how the job has ended.
+func (r *running) follow(ctx context.Context, id job.ID, screen screen) (job.Status, func() error, error) {
+	if id.Kind() != job.KindWorkflow {
+		f := &scheduleFollower{server: r.server, screen: screen, stubs: r.stubs}
+		status, err := f.follow(ctx, id)
+		return status, func() error { return r.concludeSchedule(ctx, id, f) }, err
+	}
+	f := newFollower(r.server, screen, r.stubs)
+	status, err := f.follow(ctx, id, "")
+	if err == nil && status == job.Suspended {
+		// This changes nothing, but returns only once Temporal has made durable the task that suspended the job.
+		_, err = r.server.Command(ctx, id, job.Suspend)
+	}
+	return status, func() error { return r.conclude(ctx, id, status, f.entered) }, err
 }
 
 // obey kills the job at the first signal, and gives up waiting for that at the second.

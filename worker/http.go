@@ -72,6 +72,9 @@ func (p *Process) serve(listener net.Listener) error {
 
 // masker knows the secrets of every run of the job, since the Web UI shows the earlier ones too.
 func (p *Process) masker(ctx context.Context, workflowID string) secret.Masker {
+	if id := job.ID(workflowID); id.Kind() != job.KindWorkflow {
+		return p.engine.Catalog.Masker(ctx, id)
+	}
 	w, err := p.store.Workflow(ctx, job.ID(workflowID))
 	if err != nil {
 		return secret.Masker{}

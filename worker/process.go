@@ -90,6 +90,7 @@ func Start(ctx context.Context, s settings.Settings, dir string, stubs *stub.Fil
 		return nil, err
 	}
 	p.background(func(ctx context.Context) { p.engine.Reconcile(ctx, true) })
+	p.startScheduling()
 	return p, p.folder.Announce(p.URL())
 }
 
@@ -192,6 +193,10 @@ func (p *Process) startWorker(context.Context) error {
 	if err != nil {
 		return err
 	}
+	scheduled, err := p.scheduling()
+	if err != nil {
+		return err
+	}
 	w := worker.New(p.engine.Temporal, taskQueue, worker.Options{
 		Interceptors:                       []interceptor.WorkerInterceptor{activities.Heartbeats()},
 		MaxConcurrentActivityExecutionSize: activitySlots,
@@ -203,6 +208,7 @@ func (p *Process) startWorker(context.Context) error {
 	})
 	workflows.Register(w)
 	w.RegisterActivity(acts)
+	w.RegisterActivity(scheduled)
 	if err := w.Start(); err != nil {
 		return fmt.Errorf("starting the worker: %w", err)
 	}

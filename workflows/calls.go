@@ -26,9 +26,12 @@ const (
 	taskLocals = 400
 )
 
+// calls runs a workflow's activities.
+type calls struct{ task taskBudget }
+
 // remote runs an ordinary activity until it succeeds or is abandoned. An activity's errors are Howdah's own faults, such
 // as a lost database; an action's failure is a result.
-func (j *interpreter) remote(ctx workflow.Context, label string, activity, in, out any) error {
+func (*calls) remote(ctx workflow.Context, label string, activity, in, out any) error {
 	return workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		Summary:             label,
 		StartToCloseTimeout: noLimit,
@@ -38,9 +41,9 @@ func (j *interpreter) remote(ctx workflow.Context, label string, activity, in, o
 }
 
 // quickly first tries a local activity, which costs Temporal no state transition.
-func (j *interpreter) quickly(ctx workflow.Context, label string, activity, in, out any) error {
-	if !j.task.spent(ctx) {
-		j.task.locals++
+func (c *calls) quickly(ctx workflow.Context, label string, activity, in, out any) error {
+	if !c.task.spent(ctx) {
+		c.task.locals++
 		// A local activity is never abandoned: it ends within this task.
 		local, _ := workflow.NewDisconnectedContext(ctx)
 		local = workflow.WithLocalActivityOptions(local, workflow.LocalActivityOptions{
@@ -52,7 +55,7 @@ func (j *interpreter) quickly(ctx workflow.Context, label string, activity, in, 
 			return nil
 		}
 	}
-	return j.remote(ctx, label, activity, in, out)
+	return c.remote(ctx, label, activity, in, out)
 }
 
 // taskBudget counts what the current workflow task has spent on local activities.

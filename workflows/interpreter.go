@@ -12,10 +12,14 @@ import (
 // interpreter is a Position, with the queues and counts that can be derived from it and the calls now in flight.
 type interpreter struct {
 	*Position
+	calls
 	// ctx outlives a cancellation, since a cancelled job must still stop its work and record its end.
 	ctx    workflow.Context
 	writer activities.Writer
 	caller job.AttemptKey
+	// action is the coordinator's action that the job runs for, if any, and reported the last status that it was told.
+	action   job.ActionKey
+	reported job.Status
 
 	toEnter, toRun []*Path
 	// atWork holds the paths whose attempt may be under way, by node. Of those, `awaited` wait for the Await activity.
@@ -34,10 +38,7 @@ type interpreter struct {
 	cancelWork          workflow.CancelFunc
 	errands             int
 	advancing, awaiting bool
-	task                taskBudget
-
-	alarm       time.Time
-	cancelAlarm workflow.CancelFunc
+	alarm               alarm
 
 	// stirred tells the main loop that there is something to do.
 	stirred bool
@@ -57,8 +58,14 @@ func newInterpreter(ctx workflow.Context, in Input) (*interpreter, error) {
 		Position:    in.Position,
 		writer:      activities.Writer{RunKey: in.RunKey, Execution: workflow.GetInfo(ctx).FirstRunID},
 		caller:      in.Caller,
+		action:      in.Action,
 		atWork:      map[string]*Path{},
 		savedStatus: in.Position.Status,
+		reported:    in.Position.Status,
+	}
+	if in.Run > 0 {
+		// The rerun may be someone's own doing, which the coordinator does not expect.
+		j.reported = ""
 	}
 	j.ctx, _ = workflow.NewDisconnectedContext(ctx)
 	j.work, j.cancelWork = workflow.WithCancel(j.ctx)
@@ -127,21 +134,4 @@ func (j *interpreter) wake() {
 }
 
 // setAlarm keeps the job's one timer at its earliest due time.
-func (j *interpreter) setAlarm(at time.Time) {
-	if at.IsZero() || !j.alarm.IsZero() && !at.Before(j.alarm) {
-		return
-	}
-	if j.cancelAlarm != nil {
-		j.cancelAlarm()
-	}
-	var ctx workflow.Context
-	ctx, j.cancelAlarm = workflow.WithCancel(j.ctx)
-	j.alarm = at
-	timer := workflow.NewTimer(ctx, at.Sub(workflow.Now(ctx)))
-	workflow.Go(j.ctx, func(ctx workflow.Context) {
-		if timer.Get(ctx, nil) == nil && j.alarm.Equal(at) {
-			j.alarm, j.cancelAlarm = time.Time{}, nil
-			j.ring()
-		}
-	})
-}
+func (j *interpreter) setAlarm(at time.Time) { j.alarm.set(j.ctx, at, j.ring) }

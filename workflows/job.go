@@ -5,6 +5,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"howdah/activities"
+	"howdah/activities/scheduling"
 	"howdah/internal/job"
 )
 
@@ -24,6 +25,8 @@ type Input struct {
 	job.RunKey
 	// Caller is the sub-workflow action that waits for this run, if any.
 	Caller job.AttemptKey `json:"caller,omitzero"`
+	// Action is the coordinator's action that the job runs for, if any.
+	Action job.ActionKey `json:"action,omitzero"`
 	// Position is set only by continue-as-new.
 	Position *Position `json:"position,omitempty"`
 }
@@ -46,6 +49,9 @@ func Register(registry interface {
 	RegisterWorkflowWithOptions(any, workflow.RegisterOptions)
 }) {
 	registry.RegisterWorkflowWithOptions(Job, workflow.RegisterOptions{Name: JobType})
+	registry.RegisterWorkflowWithOptions(Coordinator, workflow.RegisterOptions{Name: CoordinatorType})
+	registry.RegisterWorkflowWithOptions(Bundle, workflow.RegisterOptions{Name: BundleType})
+	registry.RegisterWorkflowWithOptions(Tick, workflow.RegisterOptions{Name: TickType})
 }
 
 // Job interprets one run of a workflow job, and returns the status in which it ended.
@@ -60,13 +66,12 @@ func Job(ctx workflow.Context, in Input) (job.Status, error) {
 	children, wakes := workflow.GetSignalChannel(ctx, childSignal), workflow.GetSignalChannel(ctx, WakeSignal)
 	for {
 		j.stirred = false
-		for news := (childNews{}); children.ReceiveAsync(&news); news = (childNews{}) {
-			j.hear(news)
-		}
-		for wakes.ReceiveAsync(nil) {
-			j.wake()
-		}
+		j.listen()
 		j.dispatch()
+		if j.action.Coordinator != "" && j.reported != j.savedStatus && j.saved > 0 && j.ending == nil {
+			j.reported = j.savedStatus
+			j.errand(func(ctx workflow.Context) { j.tellCoordinator(ctx, j.reported) })
+		}
 		switch {
 		case j.foreign:
 			return "", nil
@@ -86,9 +91,24 @@ func Job(ctx workflow.Context, in Input) (job.Status, error) {
 	}
 }
 
+// listen reads the signals that have come.
+func (j *interpreter) listen() {
+	children, wakes := workflow.GetSignalChannel(j.ctx, childSignal), workflow.GetSignalChannel(j.ctx, WakeSignal)
+	for news := (childNews{}); children.ReceiveAsync(&news); news = (childNews{}) {
+		j.hear(news)
+	}
+	for wakes.ReceiveAsync(nil) {
+		j.wake()
+	}
+}
+
 // command only changes state, then waits for the main loop to store it.
 func (j *interpreter) command(ctx workflow.Context, order Order) (job.Effect, error) {
 	changed := j.ending == nil
+	if changed {
+		// A handler runs before the main loop has read the signals that came ahead of it in the same task.
+		j.listen()
+	}
 	switch {
 	case order.Command == job.Kill:
 		j.end(job.Killed, job.Cause{Text: "killed by " + order.User})
@@ -132,6 +152,9 @@ func (j *interpreter) finish() (job.Status, error) {
 		return "", err
 	}
 	j.tellCaller(j.ctx, j.Status)
+	if j.action.Coordinator != "" {
+		j.tellCoordinator(j.ctx, j.Status)
+	}
 	return j.Status, workflow.Await(j.ctx, func() bool { return workflow.AllHandlersFinished(j.ctx) })
 }
 
@@ -148,4 +171,12 @@ func (j *interpreter) tellCaller(ctx workflow.Context, status job.Status) {
 	news := childNews{Caller: j.caller, Child: j.writer.ID, Status: status}
 	// The only failure is a parent that has closed, and that one no longer cares.
 	_ = workflow.SignalExternalWorkflow(ctx, string(j.caller.ID), "", childSignal, news).Get(ctx, nil)
+}
+
+// tellCoordinator signals from an activity. That costs this workflow no task of its own, and starts a coordinator that has ended.
+func (j *interpreter) tellCoordinator(ctx workflow.Context, status job.Status) {
+	nudge := scheduling.Nudge{Action: j.action.Number, Workflow: j.writer.RunKey, Status: status}
+	if j.quickly(ctx, "tell the coordinator", schedActs.Nudge, scheduling.NudgeInput{ID: j.action.Coordinator, Nudge: nudge}, nil) != nil {
+		j.reported = ""
+	}
 }

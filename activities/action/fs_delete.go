@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"slices"
 
 	"howdah/hpdl"
 	"howdah/hpdl/props"
@@ -57,39 +56,10 @@ func (a *Attempt) remove(ctx context.Context, fsys filesystem.FileSystem, path f
 	return err
 }
 
-// guard refuses a root, a home, the application's folder, and whatever holds one of those.
 func (a *Attempt) guard(ctx context.Context, fsys filesystem.FileSystem, matches ...filesystem.Info) error {
-	layout, err := fsys.Layout(ctx)
-	if err != nil {
-		return err
+	err := a.App.Place.GuardDelete(ctx, fsys, a.App.File, matches...)
+	if _, refused := errors.AsType[*app.DeleteRefusal](err); refused {
+		return job.Fail(job.ClassError, codeDeleteRefused, "%v", err)
 	}
-	appFS, err := a.App.Place.Files.For(ctx, a.App.User(), a.App.File)
-	if err != nil {
-		return err
-	}
-	definition, err := appFS.Canonical(ctx, a.App.File)
-	if err != nil {
-		return err
-	}
-	for _, match := range matches {
-		path, err := fsys.Canonical(ctx, match.Path)
-		if err != nil {
-			return err
-		}
-		var why string
-		switch {
-		case path.IsRoot() || match.Path.IsRoot():
-			why = "it is the root of its file system"
-		case slices.ContainsFunc(layout.HomeParents, path.Contains) || match.IsDir() && slices.Contains(layout.HomeParents, path.Parent()):
-			why = "it is, or holds, a home folder"
-		case path.Contains(definition.Parent()):
-			why = "it is, or holds, the application's own folder"
-		case slices.ContainsFunc(layout.Protected, path.Contains):
-			why = "it is, or holds, a folder that the system or Howdah needs"
-		default:
-			continue
-		}
-		return job.Fail(job.ClassError, codeDeleteRefused, "refusing to delete %s, because %s; name what lies inside it", match.Path, why)
-	}
-	return nil
+	return err
 }

@@ -32,7 +32,6 @@ const (
 	codeMissing     hpdl.Code = "E0305"
 	codeRuntime     hpdl.Code = "E0307"
 	codeFilter      hpdl.Code = "E0420"
-	codeNoAction    hpdl.Code = "E0605"
 	codeDenied      hpdl.Code = "E1400"
 )
 
@@ -72,6 +71,7 @@ func (a *API) Handler() http.Handler {
 		route("PUT", version+"/job/{id}", a.control)
 		route("GET", version+"/admin/status", func(*request) (any, error) { return map[string]string{"systemMode": "NORMAL"}, nil })
 	}
+	route("POST", "/v2/data", a.announce)
 	route("", "/", func(r *request) (any, error) {
 		return nil, refuse(codeResource, "there is no %s %s; see docs/rest-api.md for what there is", r.Method, r.URL.Path)
 	})

@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strconv"
 	"time"
 
-	"howdah/hpdl"
+	"howdah/internal/engine"
 	"howdah/internal/explain"
 	"howdah/internal/job"
 	"howdah/internal/store"
@@ -19,6 +18,12 @@ const progressWait = 20 * time.Second
 
 func (a *API) show(r *request) (any, error) {
 	id, node := job.SplitID(r.PathValue("id"))
+	switch id.Kind() {
+	case job.KindCoordinator:
+		return a.showCoordinator(r, id, node)
+	case job.KindBundle:
+		return a.showBundle(r, id)
+	}
 	w, err := a.Engine.Workflow(r.Context(), id)
 	if err != nil {
 		return nil, err
@@ -60,7 +65,7 @@ func (a *API) info(r *request, w job.Workflow) (any, error) {
 func (a *API) showAction(r *request, w job.Workflow, node, what string) (any, error) {
 	action, err := a.Engine.Store.Action(r.Context(), w.ID, node)
 	if errors.Is(err, store.ErrNotFound) {
-		return nil, refuse(codeNoAction, "job %s has not entered a node %q", w.ID, node)
+		return nil, refuse(engine.CodeNoAction, "job %s has not entered a node %q", w.ID, node)
 	}
 	if err != nil || what == "status" {
 		return map[string]job.ActionStatus{"status": action.Status}, err
@@ -78,16 +83,14 @@ func (a *API) definition(ctx context.Context, w job.Workflow) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Masking needs the text, whatever encoding the file has.
-	text, err := hpdl.ToUTF8(source)
-	return document{"application/xml;charset=UTF-8", []byte(snapshot.Masker().Text(text))}, err
+	return definitionXML(source, snapshot.Masker())
 }
 
 // progress waits for the job to pass the version that the caller has seen.
 func (a *API) progress(r *request, w job.Workflow) (any, error) {
-	since, err := strconv.ParseInt(cmp.Or(r.query.Get("since"), "-1"), 10, 64)
+	since, err := r.since()
 	if err != nil {
-		return nil, refuse(codeValue, "since must be the version of an earlier reply")
+		return nil, err
 	}
 	patient, cancel := context.WithTimeout(r.Context(), progressWait)
 	defer cancel()
@@ -116,6 +119,12 @@ func (a *API) progress(r *request, w job.Workflow) (any, error) {
 // control answers 200 to a command that does not fit the job's state, as Oozie does. The body says what changed.
 func (a *API) control(r *request) (any, error) {
 	id := job.ID(r.PathValue("id"))
+	switch id.Kind() {
+	case job.KindCoordinator:
+		return a.controlCoordinator(r, id)
+	case job.KindBundle:
+		return a.controlBundle(r, id)
+	}
 	switch action := r.query.Get("action"); job.Command(action) {
 	case job.Start, job.Suspend, job.Resume, job.Kill:
 		return a.Engine.Command(r.Context(), id, job.Command(action), r.user(a.Account))

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"howdah/internal/app"
 	"howdah/internal/job"
 	"howdah/internal/store"
 	"howdah/internal/wire"
@@ -28,9 +29,22 @@ func (a *API) submit(r *request) (any, error) {
 		return nil, err
 	}
 	reply := wire.Submitted{ID: "OK"}
-	if action == "dryrun" {
+	// For a dry run of a coordinator or bundle, Oozie sends a report in place of the id.
+	var report string
+	switch kind := app.PathProperty(properties); {
+	case kind == app.CoordinatorPath && action == "dryrun":
+		report, reply.Warnings, err = a.Engine.CheckCoordinator(r.Context(), properties)
+		reply.ID = job.ID(report)
+	case kind == app.CoordinatorPath:
+		reply.ID, reply.Warnings, err = a.Engine.SubmitCoordinator(r.Context(), properties)
+	case kind == app.BundlePath && action == "dryrun":
+		report, reply.Warnings, err = a.Engine.CheckBundle(r.Context(), properties)
+		reply.ID = job.ID(report)
+	case kind == app.BundlePath:
+		reply.ID, reply.Warnings, err = a.Engine.SubmitBundle(r.Context(), properties, action == "start")
+	case action == "dryrun":
 		reply.Warnings, err = a.Engine.Check(r.Context(), properties)
-	} else {
+	default:
 		reply.ID, reply.Warnings, err = a.Engine.Submit(r.Context(), properties, action == "start")
 	}
 	return created{reply}, err
@@ -44,16 +58,22 @@ func (a *API) list(r *request) (any, error) {
 		}
 		return wire.Submitted{ID: id}, err
 	}
-	filter, err := parseFilter(r.query.Get("filter"), time.Now())
+	kind, err := r.jobType()
 	if err != nil {
 		return nil, err
 	}
-	if kind := r.query.Get("jobtype"); kind != "" && !strings.Contains(kind, "wf") {
-		return nil, refuse(codeValue, "jobtype is %q; this release of Howdah lists only wf", kind)
+	filter, err := parseFilter(kind, r.query.Get("filter"), time.Now())
+	if err != nil {
+		return nil, err
 	}
 	page, err := r.page(defaultPage)
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
+	case kind == job.KindCoordinator:
+		return a.listCoordinators(r, filter, page)
+	case kind == job.KindBundle:
+		return a.listBundles(r, filter, page)
 	}
 	jobs, total, err := a.Engine.Store.Workflows(r.Context(), filter, page)
 	reply, zone := wire.Workflows{Total: total, Offset: page.Skip + 1, Len: page.Limit, Workflows: []wire.Workflow{}}, r.zone()
@@ -63,13 +83,33 @@ func (a *API) list(r *request) (any, error) {
 	return reply, err
 }
 
+func (r *request) jobType() (job.Kind, error) {
+	switch text := r.query.Get("jobtype"); {
+	case text == "" || strings.Contains(text, "wf"):
+		return job.KindWorkflow, nil
+	case strings.Contains(text, "coord"):
+		return job.KindCoordinator, nil
+	case strings.Contains(text, "bundle"):
+		return job.KindBundle, nil
+	default:
+		return "", refuse(codeValue, "jobtype is %q; it must be wf, coordinator or bundle", text)
+	}
+}
+
 // parseFilter reads name=value pairs with semicolons between.
-func parseFilter(text string, now time.Time) (store.Filter, error) {
+func parseFilter(kind job.Kind, text string, now time.Time) (store.Filter, error) {
 	var filter store.Filter
 	if strings.Count(text, ";") >= maxFilterTerms {
 		return filter, refuse(codeFilter, "a filter may have %d terms", maxFilterTerms)
 	}
 	lists := map[string]*[]string{"id": &filter.IDs, "name": &filter.Names, "user": &filter.Users, "group": &filter.Groups, "status": &filter.Statuses}
+	if kind == job.KindCoordinator {
+		lists["frequency"], lists["unit"] = &filter.Frequencies, &filter.Units
+	}
+	statuses := job.ScheduledStatuses
+	if kind == job.KindWorkflow {
+		statuses = job.WorkflowStatuses
+	}
 	times := map[string]*time.Time{"startcreatedtime": &filter.CreatedFrom, "endcreatedtime": &filter.CreatedTo}
 	for term := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ';' }) {
 		name, value, _ := strings.Cut(term, "=")
@@ -78,8 +118,8 @@ func parseFilter(text string, now time.Time) (store.Filter, error) {
 		switch {
 		case value == "" || strings.Contains(value, "="):
 			return filter, refuse(codeFilter, "the filter has %q; write name=value pairs with semicolons between", term)
-		case name == "status" && !slices.Contains(job.WorkflowStatuses, job.Status(value)):
-			return filter, refuse(codeFilter, "the filter has the status %q; it must be one of %v", value, job.WorkflowStatuses)
+		case name == "status" && !slices.Contains(statuses, job.Status(value)):
+			return filter, refuse(codeFilter, "the filter has the status %q; it must be one of %v", value, statuses)
 		case lists[name] != nil:
 			*lists[name] = append(*lists[name], value)
 		case times[name] != nil:
@@ -95,7 +135,8 @@ func parseFilter(text string, now time.Time) (store.Filter, error) {
 				"endcreatedtime, and sortby with createdtime or lastmodifiedtime", term)
 		}
 	}
-	return filter, nil
+	err := resolveFrequency(&filter)
+	return filter, err
 }
 
 func parseFilterTime(text string, now time.Time) (time.Time, bool) {

@@ -39,15 +39,10 @@ func (a *API) summary(w job.Workflow, zone *time.Location) wire.Workflow {
 }
 
 func (a *API) detail(w job.Workflow, snapshot app.Snapshot, actions []job.Action, zone *time.Location) (wire.Workflow, error) {
-	masker, shown := snapshot.Masker(), new(props.Set)
-	for name, value := range snapshot.Properties.All() {
-		if value.Value != "" {
-			shown.Put(name, masker.Property(name, value.Value))
-		}
-	}
-	conf, err := shown.XML()
+	masker := snapshot.Masker()
+	conf, err := confXML(snapshot.Properties, masker)
 	reply := a.summary(w, zone)
-	reply.AppPath, reply.Conf = &w.AppPath, &conf
+	reply.AppPath, reply.Conf = &w.AppPath, conf
 	for _, action := range actions {
 		reply.Actions = append(reply.Actions, actionJSON(w.ID, action, masker, zone))
 	}

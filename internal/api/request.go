@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"mime"
@@ -87,6 +88,18 @@ func (r *request) number(name string, otherwise int) (int, error) {
 	}
 	return int(n), nil
 }
+
+// since is the version of a job that the caller has seen, or -1.
+func (r *request) since() (int64, error) {
+	since, err := strconv.ParseInt(cmp.Or(r.query.Get("since"), "-1"), 10, 64)
+	if err != nil {
+		return 0, refuse(codeValue, "since must be the version of an earlier reply")
+	}
+	return since, nil
+}
+
+// version is that of the API, from a path that has one.
+func (r *request) version() int { return int(r.URL.Path[len(Prefix+"/v")] - '0') }
 
 // page reads offset, which counts from 1, and len. As in Oozie, a value under 1 means the default.
 func (r *request) page(length int) (store.Page, error) {

@@ -14,12 +14,12 @@ func (e *Engine) RunChild(ctx context.Context, child job.RunKey, caller job.Atte
 	w, err := e.Store.Workflow(ctx, child.ID)
 	switch {
 	case errors.Is(err, store.ErrNotFound):
-		_, err = e.create(ctx, child.ID, job.Running, sub, caller)
+		_, err = e.create(ctx, child.ID, job.Running, sub, origin{caller: caller})
 		return job.Running, err
 	case err != nil:
 		return "", err
 	case w.Run < child.Run:
-		_, err = e.rerun(ctx, w, sub, caller)
+		_, err = e.rerun(ctx, w, sub, origin{caller: caller})
 		return job.Running, err
 	}
 	setup, err := e.Store.Setup(ctx, w.RunKey)

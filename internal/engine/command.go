@@ -10,7 +10,10 @@ import (
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 
+	"howdah/activities/scheduling"
+	"howdah/coordinator/machine"
 	"howdah/internal/job"
+	"howdah/internal/store"
 	"howdah/workflows"
 )
 
@@ -23,6 +26,9 @@ const (
 // Command starts, suspends, resumes or kills a job, and returns once the new status is in the store. As in Oozie, a
 // command that does not fit the job's state is no error, and does nothing.
 func (e *Engine) Command(ctx context.Context, id job.ID, command job.Command, user string) (job.Effect, error) {
+	if id.Kind() != job.KindWorkflow {
+		return e.Order(ctx, id, scheduling.Order{Order: machine.Order{Command: command, User: user}})
+	}
 	ctx, cancel := context.WithTimeout(ctx, commandPatience)
 	defer cancel()
 	// One id for all tries lets Temporal tell a repeat from a new command.
@@ -80,10 +86,14 @@ func (e *Engine) try(ctx context.Context, w job.Workflow, order workflows.Order,
 
 // Await returns the job's record once it meets the condition.
 func (e *Engine) Await(ctx context.Context, id job.ID, met func(job.Workflow) bool) (job.Workflow, error) {
-	changes := e.Store.Watch(id)
+	return await(ctx, e.Store, id, e.Workflow, met)
+}
+
+func await[Record any](ctx context.Context, s *store.Store, id job.ID, read func(context.Context, job.ID) (Record, error), met func(Record) bool) (Record, error) {
+	changes := s.Watch(id)
 	defer changes.Stop()
 	for {
-		w, err := e.Workflow(ctx, id)
+		w, err := read(ctx, id)
 		if err != nil || met(w) {
 			return w, err
 		}

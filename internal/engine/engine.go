@@ -11,6 +11,7 @@ import (
 
 	"go.temporal.io/sdk/client"
 
+	"howdah/activities/scheduling"
 	"howdah/hpdl"
 	"howdah/internal/app"
 	"howdah/internal/job"
@@ -31,6 +32,8 @@ const (
 type Engine struct {
 	Store     *store.Store
 	Site      *app.Site
+	Catalog   *scheduling.Catalog
+	Watcher   *Watcher
 	Temporal  client.Client
 	TaskQueue string
 	Log       *slog.Logger
@@ -39,15 +42,19 @@ type Engine struct {
 }
 
 // NewID returns the id for a workflow job.
-func (e *Engine) NewID() job.ID { return e.ids.Workflow() }
+func (e *Engine) NewID() job.ID { return e.ids.New(job.KindWorkflow) }
 
 // Workflow returns a job's record.
 func (e *Engine) Workflow(ctx context.Context, id job.ID) (job.Workflow, error) {
 	w, err := e.Store.Workflow(ctx, id)
+	return w, orNoJob(err, id)
+}
+
+func orNoJob(err error, id job.ID) error {
 	if errors.Is(err, store.ErrNotFound) {
-		return w, hpdl.Errorf(CodeNoJob, hpdl.Pos{}, "job %q does not exist", id)
+		return refuse(CodeNoJob, "job %q does not exist", id)
 	}
-	return w, err
+	return err
 }
 
 // Snapshot returns what a run keeps of its application, and the rest of its setup.

@@ -25,23 +25,32 @@ func (e *Engine) Rerun(ctx context.Context, id job.ID, properties *props.Set) (h
 	if err != nil {
 		return nil, err
 	}
-	// Properties that were read from the API come back with their secrets masked. The old values stand for those.
+	return e.rerun(ctx, w, app.Submission{Properties: unmasked(properties, nil)}, origin{})
+}
+
+// unmasked is for properties that were read from the API, and come back with their secrets masked. Each of those gets
+// its old value, or is left out.
+func unmasked(properties, old *props.Set) *props.Set {
 	given := new(props.Set)
 	for name, value := range properties.All() {
-		if !strings.Contains(value.Value, secret.Mask) {
+		known := true
+		if strings.Contains(value.Value, secret.Mask) {
+			value, known = old.Lookup(name)
+		}
+		if known {
 			given.PutText(name, value)
 		}
 	}
-	return e.rerun(ctx, w, app.Submission{Properties: given}, job.AttemptKey{})
+	return given
 }
 
-func (e *Engine) rerun(ctx context.Context, w job.Workflow, sub app.Submission, caller job.AttemptKey) (hpdl.Diagnostics, error) {
+func (e *Engine) rerun(ctx context.Context, w job.Workflow, sub app.Submission, from origin) (hpdl.Diagnostics, error) {
 	before, _, err := e.Snapshot(ctx, w.RunKey)
 	if err != nil {
 		return nil, err
 	}
 	sub.Properties, sub.Rerun = sub.Properties.Trim().Over(before.Properties), true
-	if caller.ID == "" {
+	if from.caller.ID == "" {
 		sub.Inheritance = app.Inheritance{Global: before.Global, Libraries: before.Libraries, Secrets: before.Secrets, Root: before.File.Root()}
 	}
 	failNodes := app.Flag(sub.Properties, app.RerunFailNodes, false)
@@ -59,17 +68,18 @@ func (e *Engine) rerun(ctx context.Context, w job.Workflow, sub app.Submission, 
 	if err != nil {
 		return nil, err
 	}
-	run, warnings, err := e.load(ctx, job.RunKey{ID: w.ID, Run: w.Run + 1}, sub, job.Setup{Caller: caller, Skip: skip})
+	run, warnings, err := e.load(ctx, job.RunKey{ID: w.ID, Run: w.Run + 1}, sub, job.Setup{Caller: from.caller, Skip: skip})
 	if err != nil {
 		return nil, err
 	}
+	run.Job.ParentID, run.Claimant = w.ParentID, from.action
 	if stored, err := e.Store.RerunWorkflow(ctx, run, drop); err != nil {
 		return nil, err
 	} else if !stored {
 		return nil, refuse(codeNotEnded, "%s has just been rerun by someone else", w.ID)
 	}
 	e.Log.Info("job rerun", "job", w.ID, "run", run.Job.Run, "user", run.Job.User)
-	e.start(ctx, run.Job, caller)
+	e.start(ctx, run.Job, from.caller)
 	return warnings, nil
 }
 

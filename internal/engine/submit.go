@@ -38,16 +38,25 @@ func (e *Engine) Submit(ctx context.Context, properties *props.Set, start bool) 
 	if start {
 		status = job.Running
 	}
-	warnings, err := e.create(ctx, id, status, app.Submission{Properties: properties}, job.AttemptKey{})
+	warnings, err := e.create(ctx, id, status, app.Submission{Properties: properties}, origin{})
 	return id, warnings, err
 }
 
-func (e *Engine) create(ctx context.Context, id job.ID, status job.Status, sub app.Submission, caller job.AttemptKey) (hpdl.Diagnostics, error) {
-	run, warnings, err := e.load(ctx, job.RunKey{ID: id}, sub, job.Setup{Caller: caller})
+// origin is the sub-workflow action or the coordinator's action that asks for a run. It is zero if a person does.
+type origin struct {
+	caller job.AttemptKey
+	action job.ActionKey
+}
+
+func (e *Engine) create(ctx context.Context, id job.ID, status job.Status, sub app.Submission, from origin) (hpdl.Diagnostics, error) {
+	run, warnings, err := e.load(ctx, job.RunKey{ID: id}, sub, job.Setup{Caller: from.caller})
 	if err != nil {
 		return nil, err
 	}
-	run.Job.Status = status
+	run.Job.Status, run.Claimant = status, from.action
+	if from.action.Coordinator != "" {
+		run.Job.ParentID = from.action.String()
+	}
 	created, err := e.Store.CreateWorkflow(ctx, run)
 	if err != nil {
 		return nil, err
@@ -57,7 +66,7 @@ func (e *Engine) create(ctx context.Context, id job.ID, status job.Status, sub a
 	}
 	e.Log.Info("job submitted", "job", id, "name", run.Job.AppName, "user", run.Job.User)
 	if status == job.Running {
-		e.start(ctx, run.Job, caller)
+		e.start(ctx, run.Job, from.caller)
 	}
 	return warnings, nil
 }
@@ -86,7 +95,7 @@ func (e *Engine) start(ctx context.Context, w job.Workflow, caller job.AttemptKe
 		WorkflowIDReusePolicy: enumspb.WORKFLOW_ID_REUSE_POLICY_ALLOW_DUPLICATE, WorkflowExecutionErrorWhenAlreadyStarted: true,
 	}
 	for pause := 5 * time.Millisecond; ; pause *= 2 {
-		_, err := e.Temporal.ExecuteWorkflow(ctx, options, workflows.JobType, workflows.Input{RunKey: w.RunKey, Caller: caller})
+		_, err := e.Temporal.ExecuteWorkflow(ctx, options, workflows.JobType, workflows.Input{RunKey: w.RunKey, Caller: caller, Action: job.ParseActionKey(w.ParentID)})
 		if _, open := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err); !open {
 			if err != nil {
 				e.Log.Warn("Temporal did not start the job; will try again", "job", w.ID, "cause", err)

@@ -16,8 +16,41 @@ const (
 // WorkflowStatuses lists every state of a workflow job.
 var WorkflowStatuses = []Status{Prep, Running, Suspended, Succeeded, Killed, Failed}
 
-// Ended reports whether only a rerun can change the state.
-func (s Status) Ended() bool { return s == Succeeded || s == Killed || s == Failed }
+// The further states of a coordinator or bundle. As in Oozie by default, a job with failures is plain Running until it ends.
+const (
+	PrepSuspended Status = "PREPSUSPENDED"
+	PrepPaused    Status = "PREPPAUSED"
+	Paused        Status = "PAUSED"
+	DoneWithError Status = "DONEWITHERROR"
+	Ignored       Status = "IGNORED"
+)
+
+// The further states of a coordinator's action, which otherwise has its workflow's state, or is Ignored.
+const (
+	Waiting   Status = "WAITING"
+	Ready     Status = "READY"
+	Submitted Status = "SUBMITTED"
+	TimedOut  Status = "TIMEDOUT"
+	Skipped   Status = "SKIPPED"
+)
+
+// ScheduledStatuses lists the states that Oozie knows for a coordinator or bundle, with those that it hides.
+var ScheduledStatuses = []Status{
+	Prep, PrepSuspended, PrepPaused, Running, Suspended, Paused, Succeeded, DoneWithError, Killed, Failed, Ignored,
+	"PREMATER", "RUNNINGWITHERROR", "SUSPENDEDWITHERROR", "PAUSEDWITHERROR",
+}
+
+// CoordinatorActionStatuses lists every state of a coordinator's action, in the order of its life.
+var CoordinatorActionStatuses = []Status{Waiting, Ready, Submitted, Running, Suspended, Succeeded, Failed, Killed, TimedOut, Skipped, Ignored}
+
+// Ended reports whether only a command can change the state.
+func (s Status) Ended() bool {
+	switch s {
+	case Succeeded, Killed, Failed, DoneWithError, Ignored, TimedOut, Skipped:
+		return true
+	}
+	return false
+}
 
 // ActionStatus is the state of a workflow's action.
 type ActionStatus string
@@ -61,6 +94,14 @@ const (
 	Suspend Command = "suspend"
 	Resume  Command = "resume"
 	Kill    Command = "kill"
+)
+
+// The further commands of coordinators and bundles.
+const (
+	Rerun  Command = "rerun"
+	Change Command = "change"
+	Update Command = "update"
+	Ignore Command = "ignore"
 )
 
 // Effect is what a command did.

@@ -69,6 +69,8 @@ type Run struct {
 	Job        job.Workflow
 	Setup      job.Setup
 	Definition []byte
+	// Claimant is the coordinator's action that asks for the run, if one does.
+	Claimant job.ActionKey
 }
 
 // CreateWorkflow stores a job that is PREP, or RUNNING and to be started. It does nothing if the id is taken.
@@ -112,6 +114,9 @@ func (s *Store) addRun(ctx context.Context, run Run, writeJob func(session) (boo
 		return false, err
 	}
 	err = s.change(ctx, run.Job.ID, func(tx session) error {
+		if err := s.checkClaim(tx, run); err != nil {
+			return err
+		}
 		if added, err = writeJob(tx); !added || err != nil {
 			return err
 		}

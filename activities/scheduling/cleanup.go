@@ -1,0 +1,126 @@
+package scheduling
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"howdah/coordinator"
+	"howdah/coordinator/machine"
+	"howdah/hpdl"
+	"howdah/internal/filesystem"
+	"howdah/internal/job"
+)
+
+const codeCleanup hpdl.Code = "HW350"
+
+// Removal is what a rerun's cleanup does about one output.
+type Removal struct {
+	Action int `json:"action"`
+	// Path goes to the trash. It is empty if nothing does.
+	Path string `json:"path,omitempty"`
+	// Kept is an output that stays, and Why the reason. Path is then its done flag.
+	Kept string `json:"kept,omitempty"`
+	Why  string `json:"why,omitempty"`
+}
+
+// Clean removes the output of actions that are being rerun.
+func (a *Activities) Clean(ctx context.Context, in Batch) (Events, error) {
+	record, err := a.store.Scheduled(ctx, in.ID)
+	if err != nil {
+		return Events{}, err
+	}
+	return a.each(ctx, in, func(ctx context.Context, key job.ActionKey, action machine.Action) (Events, error) {
+		if !action.Unclean {
+			return Events{}, nil
+		}
+		detail, application, err := a.config.Action(ctx, key)
+		if err != nil {
+			return Events{}, err
+		}
+		removals, err := a.config.cleanup(ctx, key, record.Bundle, detail, application, a.config.Rehearsal)
+		for _, removal := range removals {
+			a.config.Log.Info("cleaning up for a rerun", "action", key, "trashed", removal.Path, "kept", removal.Kept, "dryRun", a.config.Rehearsal)
+		}
+		if _, refused := err.(hpdl.Diagnostic); refused {
+			return application.fault(action, "", err), nil
+		}
+		return Events{Cleaned: []machine.Ref{action.Ref()}}, err
+	})
+}
+
+// PlanCleanup returns what a rerun of the action would do now. An hpdl.Diagnostic says why it cannot.
+func (c *Catalog) PlanCleanup(ctx context.Context, key job.ActionKey, bundle job.ID) ([]Removal, error) {
+	detail, application, err := c.Action(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	detail.Before = nil
+	return c.cleanup(ctx, key, bundle, detail, application, true)
+}
+
+func (c *Catalog) cleanup(ctx context.Context, key job.ActionKey, bundle job.ID, detail Detail, application *Application, dryRun bool) (done []Removal, err error) {
+	old, inputs := detail.Resolved, detail.Resolved.Inputs
+	if detail.Before != nil {
+		old, inputs = detail.Before, slices.Concat(inputs, detail.Before.Inputs)
+	}
+	for _, output := range old.Outputs {
+		if output.NoCleanup {
+			continue
+		}
+		for _, uri := range output.URIs() {
+			removal, err := c.decide(ctx, key, bundle, application, inputs, uri, output.Flag(uri))
+			if err != nil {
+				return done, err
+			}
+			var found bool
+			if removal.Path != "" {
+				if found, err = application.Data.Remove(ctx, removal.Path, dryRun); err != nil {
+					return done, hpdl.Errorf(codeCleanup, hpdl.Pos{}, "the output of action %d cannot be cleaned up: %s; mend that, or rerun with nocleanup",
+						key.Number, application.Mask.Text(err.Error()))
+				}
+			}
+			if !found {
+				removal.Path = ""
+			}
+			if removal.Path, removal.Kept = application.Mask.Text(removal.Path), application.Mask.Text(removal.Kept); found || removal.Kept != "" {
+				done = append(done, removal)
+			}
+		}
+	}
+	return done, nil
+}
+
+// decide keeps an output that holds an input of the same action, or another action's output. There only its done flag
+// goes, unless the action waits for that very flag.
+func (c *Catalog) decide(ctx context.Context, key job.ActionKey, bundle job.ID, application *Application, inputs []coordinator.Event, uri, flag string) (Removal, error) {
+	path, removal := application.Data.Locate(uri), Removal{Action: key.Number, Kept: uri}
+	other, err := c.store.OtherWriter(ctx, key, bundle, path.String())
+	read := application.locate(inputs)
+	switch {
+	case slices.ContainsFunc(read, path.Contains):
+		removal.Why = "the action reads it"
+	case other.Number > 0:
+		removal.Why = fmt.Sprintf("%s also writes it", other)
+	default:
+		return Removal{Action: key.Number, Path: uri}, err
+	}
+	for _, input := range inputs {
+		for _, uri := range input.URIs() {
+			read = append(read, application.Data.Locate(input.Flag(uri)))
+		}
+	}
+	if at := application.Data.Locate(flag); at != path && !slices.ContainsFunc(read, at.Contains) {
+		removal.Path = flag
+	}
+	return removal, err
+}
+
+func (application *Application) locate(events []coordinator.Event) (paths []filesystem.Path) {
+	for _, event := range events {
+		for _, uri := range event.URIs() {
+			paths = append(paths, application.Data.Locate(uri))
+		}
+	}
+	return paths
+}
