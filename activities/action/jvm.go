@@ -15,6 +15,7 @@ import (
 
 const (
 	outputFile  = "output.properties"
+	statsFile   = "stats.properties"
 	loggingFile = "howdah/log4j.properties"
 	// defaultMemoryMB is Oozie's, of which the heap gets heapPercent.
 	defaultMemoryMB = 2048
@@ -25,7 +26,7 @@ const (
 var fileProperties = [][2]string{
 	{"oozie.action.conf.xml", actionConfFile},
 	{"oozie.action.output.properties", outputFile},
-	{"oozie.action.stats.properties", "stats.properties"},
+	{"oozie.action.stats.properties", statsFile},
 	{"oozie.action.error.properties", "error.properties"},
 	{"oozie.action.externalChildIDs", "externalChildIDs"},
 	{"oozie.action.newId", "newId"},
@@ -75,6 +76,7 @@ func (l *launching) runJava(p program) error {
 		l.spec.Env["HADOOP_USER_NAME"] = launch.Literal(l.App.User())
 	}
 	l.spec.Children.Role = cmp.Or(l.spec.Children.Role, launch.Awaits)
+	l.spec.Capture = &launch.Capture{File: statsFile, Limit: captureCeiling}
 	l.capture(outputFile)
 	return nil
 }

@@ -13,8 +13,6 @@ import (
 const (
 	// codeMinusOne is Oozie's for System.exit(-1).
 	codeMinusOne = "JA019"
-	// pigFailed is the status that Oozie reports for whatever stops Pig.
-	pigFailed = 2
 	// maxCauseLength bounds the line of a tool's output that joins a message.
 	maxCauseLength = 1000
 )
@@ -34,8 +32,6 @@ func (l Launch) javaFailure(result launch.Result) *job.Failure {
 	}
 	code := strconv.Itoa(verdict.Status)
 	switch {
-	case l.Type == "pig":
-		code = strconv.Itoa(pigFailed)
 	case l.Type == "distcp":
 		code = codeException
 	case verdict.Status == -1:
@@ -51,7 +47,10 @@ func (l Launch) javaFailure(result launch.Result) *job.Failure {
 
 // remedy says where a missing class comes from.
 func (l Launch) remedy(class, message string) string {
+	fromSharelib := "; set " + keyUseSharelib + "=true, and see that \"howdah sharelib list\" shows a library for " + l.Type + " actions"
 	switch {
+	case strings.Contains(message, "NoClassDefFoundError: org/apache/pig/"):
+		return fromSharelib
 	case strings.Contains(message, "NoClassDefFoundError: org/apache/hadoop/") && l.Runner == LocalRunner:
 		return "; install Hadoop on this machine, and set HADOOP_HOME or HADOOP_CLASSPATH"
 	case strings.Contains(message, "NoClassDefFoundError: org/apache/oozie/"):
@@ -61,12 +60,12 @@ func (l Launch) remedy(class, message string) string {
 	case l.Type == "java" || !strings.HasPrefix(class, "org.apache."):
 		return "; put its jar in the application's lib folder"
 	}
-	return "; set " + keyUseSharelib + "=true, and see that \"howdah sharelib list\" shows a library for " + l.Type + " actions"
+	return fromSharelib
 }
 
-// withLocalCounters moves those of a map-reduce action that ran on this machine, which come as captured output.
-func (l Launch) withLocalCounters(result launch.Result) launch.Result {
-	if l.Spec.Capture != nil && l.Spec.Capture.File == countersFile {
+// withStats moves the statistics that a JVM has written, which come in place of captured output.
+func (l Launch) withStats(result launch.Result) launch.Result {
+	if l.Spec.Capture != nil && l.Spec.Capture.File == statsFile && len(result.Captured) > 0 {
 		result.Counters, result.Captured = string(result.Captured), nil
 	}
 	return result

@@ -2,6 +2,7 @@ package action
 
 import (
 	"context"
+	"strconv"
 	"strings"
 
 	"howdah/hpdl"
@@ -16,8 +17,7 @@ const (
 	// codeLocalCustomMain is Howdah's, for a job that would die with the class that submits it.
 	codeLocalCustomMain = "HW060"
 
-	keyUberJar   = "oozie.mapreduce.uber.jar"
-	countersFile = "howdah/counters.json"
+	keyUberJar = "oozie.mapreduce.uber.jar"
 )
 
 // mapReduce submits a job that is built from configuration alone. On YARN the launcher then ends, and the runner follows the job.
@@ -44,14 +44,10 @@ func (l *launching) mapReduce(ctx context.Context, body *hpdl.MapReduce) (err er
 	if err := l.gather(ctx, sharelib); err != nil {
 		return err
 	}
-	counters := ""
 	if l.onYARN() {
 		l.spec.Children.Role = launch.Submits
-	} else {
-		counters = countersFile
-		l.spec.Capture = &launch.Capture{File: counters, Limit: captureLimit}
 	}
-	return l.runJava(program{class: jvm.SubmitClass, args: []string{kind, l.conf.Get(keyConfigClass), counters}, client: true})
+	return l.runJava(program{class: jvm.SubmitClass, args: []string{kind, l.conf.Get(keyConfigClass), strconv.FormatBool(!l.onYARN())}, client: true})
 }
 
 // uberJar makes a jar with its own lib folder the job's jar.

@@ -38,7 +38,7 @@ func (l Launch) Outcome(status runner.Status) job.Outcome {
 			"the action began, but its launcher is gone and left no result, so its outcome is unknown; see what it did, then rerun the job%s",
 			aside(status.Reason))
 	} else {
-		result := l.withLocalCounters(*status.Result)
+		result := l.withStats(*status.Result)
 		outcome.Data, outcome.Failure = l.read(result)
 		outcome.Killed, outcome.Stats = result.Killed, result.Counters
 	}

@@ -2,8 +2,10 @@ package action
 
 import (
 	"context"
+	"strconv"
 
 	"howdah/hpdl"
+	"howdah/internal/jvm"
 )
 
 func (l *launching) pig(ctx context.Context, body *hpdl.Pig) error {
@@ -24,11 +26,15 @@ func (l *launching) pig(ctx context.Context, body *hpdl.Pig) error {
 	}
 	properties := l.conf.withCredentials()
 	properties.put("pig.log.trace.id", "oozie:"+string(l.Key.ID))
+	if !l.onYARN() {
+		// Pig would otherwise insist on Hadoop's site files.
+		properties.putDefault("pig.use.overriden.hadoop.configs", "true")
+	}
 	l.generate("pig.properties", []byte(properties.Properties()))
 	// Pig's log file goes with the working directory, so it is told to print the details of an error.
-	args := []string{"-file", script, "-log4jconf", loggingFile, "-logfile", "pig.log", "-verbose"}
+	args := []string{strconv.FormatBool(l.conf.flag("oozie.action.external.stats.write")), "-file", script, "-log4jconf", loggingFile, "-logfile", "pig.log", "-verbose"}
 	for _, param := range body.Params {
 		args = append(args, "-param", param.Value)
 	}
-	return l.runJava(program{class: "org.apache.pig.Main", args: append(args, arguments...), client: true})
+	return l.runJava(program{class: jvm.PigClass, args: append(args, arguments...), client: true})
 }

@@ -218,7 +218,7 @@ func (l *launching) shipToSpark(options *sparkOptions, conf *props.Set, applicat
 // sparkURI names the copy in the working directory if the source is on the server's disk, where no node could find it.
 func (c cached) sparkURI() string {
 	if c.Source.Scheme() == filesystem.LocalScheme && !c.Archive {
-		return (&url.URL{Path: c.Name}).String()
+		return listedURI(url.URL{Path: c.Name})
 	}
 	return c.uri()
 }

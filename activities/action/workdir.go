@@ -27,8 +27,10 @@ func (c cached) uri() string {
 	if c.Name != c.Source.Base() {
 		uri.Fragment = c.Name
 	}
-	return strings.ReplaceAll(uri.String(), ",", "%2C")
+	return listedURI(uri)
 }
+
+func listedURI(uri url.URL) string { return strings.ReplaceAll(uri.String(), ",", "%2C") }
 
 // gather fills the working directory: the action's files and archives, the application's libraries, the action's, and the
 // sharelib's. Of two with one name the first is kept. The sharelib's default is empty for a type that has none.
@@ -54,7 +56,7 @@ func (l *launching) gather(ctx context.Context, defaultSharelib string) error {
 		used[c.Name] = true
 		return shadowed
 	})
-	var files, archives, libraries []string
+	var files, uploads, archives, libraries []string
 	for _, c := range l.cached {
 		l.spec.Resources = append(l.spec.Resources, c.Resource)
 		switch {
@@ -62,6 +64,9 @@ func (l *launching) gather(ctx context.Context, defaultSharelib string) error {
 			// A local job runs in the JVM that has these already.
 		case c.Archive:
 			archives = append(archives, c.uri())
+		case l.onYARN() && c.Source.Scheme() == filesystem.LocalScheme:
+			// No node can read the server's disk, so the JVM that submits a job uploads its own copy.
+			uploads = append(uploads, listedURI(url.URL{Scheme: filesystem.LocalScheme, Path: "/proc/self/cwd/" + c.Name}))
 		default:
 			files = append(files, c.uri())
 			if c.library {
@@ -70,6 +75,7 @@ func (l *launching) gather(ctx context.Context, defaultSharelib string) error {
 		}
 	}
 	l.conf.extend("mapreduce.job.cache.files", files...)
+	l.conf.extend("tmpfiles", uploads...)
 	l.conf.extend("mapreduce.job.cache.archives", archives...)
 	l.conf.extend("mapreduce.job.classpath.files", libraries...)
 	return nil

@@ -22,6 +22,8 @@ const (
 	MainClass = "howdah.Main"
 	// SubmitClass submits a MapReduce job. Submit.java describes its arguments.
 	SubmitClass = "howdah.Submit"
+	// PigClass runs Pig. Pig.java describes its arguments.
+	PigClass = "howdah.Pig"
 	// ClassDir is the folder of the working directory that belongs on the class path.
 	ClassDir = "howdah/classes"
 	// DefaultsFile is read by every Hadoop Configuration that the main class makes.

@@ -3,12 +3,9 @@ package howdah;
 import java.io.File;
 import java.io.IOException;
 import java.lang.reflect.InvocationTargetException;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
 import java.util.Map;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
-import org.apache.hadoop.mapred.Counters;
 import org.apache.hadoop.mapred.JobClient;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.RunningJob;
@@ -16,7 +13,7 @@ import org.apache.hadoop.mapred.pipes.Submitter;
 
 /**
  * Submits the MapReduce job that action.xml describes. The arguments are the kind of job, the configuration class or
- * nothing, and the file for the job's counters. If that is empty, it does not wait for the job.
+ * nothing, and whether to wait for the job and write its counters.
  */
 public final class Submit {
     private Submit() {}
@@ -44,36 +41,14 @@ public final class Submit {
 
         RunningJob job = args[0].equals("pipes") ? Submitter.jobSubmit(conf) : new JobClient(conf).submitJob(conf);
         System.out.println("Submitted " + job.getID());
-        if (!args[2].isEmpty()) {
+        if (Boolean.parseBoolean(args[2])) {
             while (!job.isComplete()) {
                 Thread.sleep(50);
             }
             if (!job.isSuccessful()) {
                 throw new IOException(job.getID() + " failed; the action's standard output has the cause");
             }
-            Files.write(new File(args[2]).toPath(), json(job.getCounters()).getBytes(StandardCharsets.UTF_8));
+            Stats.write("MAP_REDUCE", Stats.groups(job.getCounters(), Long::valueOf));
         }
-    }
-
-    private static String json(Counters counters) {
-        StringBuilder json = new StringBuilder("{\"ACTION_TYPE\":\"MAP_REDUCE\"");
-        for (Counters.Group group : counters) {
-            json.append(',').append(quote(group.getName())).append(":{");
-            String separator = "";
-            for (Counters.Counter counter : group) {
-                json.append(separator).append(quote(counter.getName())).append(':').append(counter.getValue());
-                separator = ",";
-            }
-            json.append('}');
-        }
-        return json.append('}').toString();
-    }
-
-    private static String quote(String text) {
-        StringBuilder quoted = new StringBuilder("\"");
-        for (char c : text.toCharArray()) {
-            quoted.append(c < ' ' || c == '"' || c == '\\' ? String.format("\\u%04x", (int) c) : String.valueOf(c));
-        }
-        return quoted.append('"').toString();
     }
 }

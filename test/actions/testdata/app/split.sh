@@ -1,0 +1,2 @@
+#!/bin/sh
+tr ' ' '\n' | sed "s/^/$PREFIX/"
