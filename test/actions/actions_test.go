@@ -57,7 +57,7 @@ func TestOnYARN(t *testing.T) {
 			child = text(actions["a"].ExternalChildIDs)
 			return child != ""
 		})
-		_, err := s.server.Command(t.Context(), id, job.Command{Verb: job.Kill})
+		_, err := s.server.Command(t.Context(), id, job.Kill)
 		require.NoError(t, err)
 		s.server.Finish(id)
 		assert.Contains(t, s.Run(t, "yarn", "application", "-status", strings.Replace(child, "job_", "application_", 1)), "Final-State : KILLED")
@@ -232,7 +232,7 @@ func (s *site) hive2(t *testing.T) {
 
 func (s *site) sqoop(t *testing.T) {
 	s.Run(t, "start", "mariadb")
-	s.Run(t, "sql", "-e", "DROP TABLE IF EXISTS actions_words; CREATE TABLE actions_words (word TEXT, n INT); INSERT INTO actions_words VALUES ('tea', 2), ('milk', 1), ('jam', 0)")
+	s.Run(t, "sql", "-e", "USE test; DROP TABLE IF EXISTS actions_words; CREATE TABLE actions_words (word TEXT, n INT); INSERT INTO actions_words VALUES ('tea', 2), ('milk', 1), ('jam', 0)")
 	action, lines := s.succeed(t, `<sqoop xmlns="uri:oozie:sqoop-action:1.0">`+configuration("oozie.action.sqoop.shellsplitter=true")+
 		`<command>sqoop import --connect `+s.MySQLURL+`?useSSL=false --username test --password test --table actions_words --where "n > 0"
 			--fields-terminated-by '\t' --target-dir ${out} -m 1</command></sqoop>`)
