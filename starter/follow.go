@@ -38,7 +38,8 @@ func newFollower(server client.Client, screen screen, stubs *stub.File) *followe
 
 // node is what has been shown of one node.
 type node struct {
-	status job.ActionStatus
+	status  job.ActionStatus
+	waiting string
 	// child delivers once the node's sub-workflow has been followed to its end. It is nil if it is not being followed.
 	child chan error
 }
@@ -76,6 +77,10 @@ func (f *follower) enter(name string, action wire.Change) {
 }
 
 func (f *follower) show(ctx context.Context, name string, action wire.Change, n *node) error {
+	if action.Waiting != n.waiting && action.Waiting != "" {
+		defer f.screen.line(fmt.Sprintf("%-12s %s: %s", "WAITING", name, action.Waiting))
+	}
+	n.waiting = action.Waiting
 	if err := f.followChild(ctx, name, action, n); err != nil || action.Status == n.status {
 		return err
 	}

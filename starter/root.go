@@ -32,6 +32,8 @@ type Process interface {
 	Failed() <-chan error
 	// Flush waits a short while for pending notifications to be sent, and says if some were not.
 	Flush(ctx context.Context) error
+	// Tidy removes what jobs that have ended have left on a cluster.
+	Tidy(ctx context.Context) error
 	Close() error
 }
 

@@ -67,9 +67,10 @@ type running struct {
 
 	server client.Client
 	// own is the run's folder, if the job runs in this process, and failed then tells of the process's fault.
-	own    *state.Run
-	failed <-chan error
-	stubs  *stub.File
+	own     *state.Run
+	process Process
+	failed  <-chan error
+	stubs   *stub.File
 }
 
 func (r *running) run(ctx context.Context, args []string) error {
@@ -184,7 +185,7 @@ func (r *running) start(ctx context.Context, own state.Run) error {
 	if err != nil {
 		return err
 	}
-	r.own, r.failed = &own, process.Failed()
+	r.own, r.process, r.failed = &own, process, process.Failed()
 	r.server, _, err = connect(own.Dir)
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"time"
 
 	"howdah/hpdl/props"
 	"howdah/internal/app"
@@ -31,6 +32,9 @@ func (r *running) watch(ctx context.Context, id job.ID, signals <-chan os.Signal
 		say(r.stderr, "The job is not lost. Go on with: howdah run --resume %s", id)
 		return errReported
 	}
+	if r.own != nil {
+		defer r.leave(ctx)
+	}
 	if r.own != nil && status.Ended() {
 		r.own.Ended = true
 		if err := r.own.Save(); err != nil {
@@ -38,6 +42,19 @@ func (r *running) watch(ctx context.Context, id job.ID, signals <-chan os.Signal
 		}
 	}
 	return conclude()
+}
+
+// leave finishes what a server would do in the background, since this process is about to exit.
+func (r *running) leave(ctx context.Context) {
+	const tidyPatience = 5 * time.Second
+	ctx = context.WithoutCancel(ctx)
+	patient, cancel := context.WithTimeout(ctx, tidyPatience)
+	defer cancel()
+	for _, err := range []error{r.process.Tidy(patient), r.process.Flush(ctx)} {
+		if err != nil {
+			say(r.stderr, "warning: %v", err)
+		}
+	}
 }
 
 // follow also returns the function that reports how the job has ended.

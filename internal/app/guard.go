@@ -47,6 +47,8 @@ func (p Place) GuardDelete(ctx context.Context, fsys filesystem.FileSystem, defi
 			why = "it is, or holds, the application's own folder"
 		case slices.ContainsFunc(layout.Protected, path.Contains):
 			why = "it is, or holds, a folder that the system or Howdah needs"
+		case slices.ContainsFunc(layout.Reserved, func(reserved filesystem.Path) bool { return reserved.Contains(path) }):
+			why = "it is part of Howdah's own state"
 		default:
 			continue
 		}
