@@ -9,6 +9,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
@@ -20,8 +21,13 @@ import (
 	"howdah/internal/store"
 )
 
-// cachedJobs is how many coordinators keep their machine, and their parsed definition, at hand.
-const cachedJobs = 4096
+const (
+	// cachedJobs is how many coordinators keep their machine, and their parsed definition, at hand.
+	cachedJobs = 4096
+	// nudgeWait is how long a workflow waits for its nudge, and nudgePatience how long that may take in all.
+	nudgeWait     = 500 * time.Millisecond
+	nudgePatience = time.Minute
+)
 
 // Jobs reaches other jobs, and Temporal, by the same road as any command. An hpdl.Diagnostic is a refusal.
 type Jobs interface {
@@ -65,7 +71,24 @@ func New(config Config) (*Activities, error) {
 
 // Nudge signals a coordinator or bundle, and starts its workflow if that has closed.
 func (a *Activities) Nudge(ctx context.Context, in NudgeInput) error {
-	return a.config.Jobs.Nudge(ctx, in.ID, in.Nudge)
+	sent := make(chan error, 1)
+	go func() {
+		// Giving up a call half way costs a busy Temporal more than finishing it.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), nudgePatience)
+		defer cancel()
+		sent <- a.config.Jobs.Nudge(ctx, in.ID, in.Nudge)
+	}()
+	// A slow nudge is left to arrive, or else to the reconciler. Only a rerun could escape that, as its action may have ended.
+	var slow <-chan time.Time
+	if in.Workflow.Run == 0 {
+		slow = time.After(nudgeWait)
+	}
+	select {
+	case err := <-sent:
+		return err
+	case <-slow:
+		return nil
+	}
 }
 
 // SetClock makes, changes or removes a coordinator's Schedule.

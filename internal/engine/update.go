@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -42,9 +41,9 @@ func (e *Engine) Update(ctx context.Context, id job.ID, properties *props.Set, u
 	if err := checkUpdate(record, old.Coordinator, fresh); err != nil {
 		return "", nil, err
 	}
-	diff, err := difference(old.Coordinator, fresh)
-	if err != nil || dryRun {
-		return diff, diagnostics, err
+	diff := difference(old.Coordinator, fresh)
+	if dryRun {
+		return diff, diagnostics, nil
 	}
 	revision, err := e.coordinatorRevision(fresh)
 	if err == nil {
@@ -87,7 +86,7 @@ func checkUpdate(record store.Coordinator, old, fresh *app.Coordinator) error {
 }
 
 // difference has Oozie's two headings, which scripts look for.
-func difference(old, fresh *app.Coordinator) (string, error) {
+func difference(old, fresh *app.Coordinator) string {
 	masker := secret.NewMasker(old.CoordinatorSnapshot.Properties.Map(), fresh.CoordinatorSnapshot.Properties.Map())
 	listing := func(set *props.Set) string {
 		shown := new(props.Set)
@@ -96,11 +95,8 @@ func difference(old, fresh *app.Coordinator) (string, error) {
 		}
 		return shown.Properties()
 	}
-	before, beforeErr := hpdl.ToUTF8(old.Source)
-	after, afterErr := hpdl.ToUTF8(fresh.Source)
 	rule := strings.Repeat("*", 42) + "\n"
-	return "**********Job definition changes**********\n" + udiff.Unified("old", "new", masker.Text(before), masker.Text(after)) + rule +
-			"**********Job conf changes****************\n" +
-			udiff.Unified("old", "new", listing(old.CoordinatorSnapshot.Properties), listing(fresh.CoordinatorSnapshot.Properties)) + rule,
-		cmp.Or(beforeErr, afterErr)
+	return "**********Job definition changes**********\n" + udiff.Unified("old", "new", masker.Text(old.XML()), masker.Text(fresh.XML())) + rule +
+		"**********Job conf changes****************\n" +
+		udiff.Unified("old", "new", listing(old.CoordinatorSnapshot.Properties), listing(fresh.CoordinatorSnapshot.Properties)) + rule
 }
