@@ -130,6 +130,7 @@ func TestHomesStayInTheStateFolder(t *testing.T) {
 		assert.Equal(t, state.Join("user"), layout.Home.Parent())
 		assert.Contains(t, layout.HomeParents, layout.Home.Parent())
 		assert.Contains(t, layout.Protected, state)
+		assert.Contains(t, layout.Reserved, state.Join("store"))
 	}
 }
 

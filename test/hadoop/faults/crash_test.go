@@ -6,6 +6,7 @@ package faults
 
 import (
 	"os"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -97,6 +98,20 @@ func TestASubmissionWhoseAnswerIsLostRunsOnce(t *testing.T) {
 		_, actions := b.Info(j.ID)
 		return actions["a0"].Retries > 0 || actions["a0"].ExternalID != nil
 	})
+	line.down.Store(false)
+	j.RequireOneSuccess()
+}
+
+// After a crash the server cannot tell whether it has submitted the attempt, and with HDFS down it cannot bar it.
+func TestAnAttemptInDoubtIsNotFailedWhileHDFSIsDown(t *testing.T) {
+	b := bed.New(t, "")
+	line := newRelay(t, strings.TrimPrefix(b.Cluster.NameNode, "hdfs://"))
+	j := b.Launch(bed.Once, "nameNode=hdfs://"+line.address)
+	j.AwaitRun()
+	b.Kill()
+	line.down.Store(true)
+	b.Start()
+	j.AwaitWaiting("the cluster cannot be reached")
 	line.down.Store(false)
 	j.RequireOneSuccess()
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// relay stands between the server and the real ResourceManager, so that a test can cut the line at a chosen call.
+// relay stands between the server and a real ResourceManager or NameNode, so that a test can cut the line at a chosen call.
 type relay struct {
 	address string
 	// down hangs up on every caller.
@@ -21,7 +21,7 @@ type relay struct {
 	trap atomic.Pointer[trap]
 }
 
-// trap waits for one call. Neither the server nor, unless deliver is set, the ResourceManager hears any more of it.
+// trap waits for one call. Neither the server nor, unless deliver is set, the daemon hears any more of it.
 type trap struct {
 	method  string
 	deliver bool
@@ -60,24 +60,24 @@ func (r *relay) set(next trap) <-chan struct{} {
 
 func (r *relay) serve(caller net.Conn, target string) {
 	defer func() { _ = caller.Close() }()
-	manager, err := net.Dial("tcp", target)
+	daemon, err := net.Dial("tcp", target)
 	if err != nil {
 		return
 	}
-	defer func() { _ = manager.Close() }()
+	defer func() { _ = daemon.Close() }()
 	var muted atomic.Bool
 	answered := make(chan struct{})
 	go func() {
 		defer close(answered)
-		pump(manager, caller, func([]byte) bool { return !muted.Load() })
+		pump(daemon, caller, func([]byte) bool { return !muted.Load() })
 	}()
 	var caught *trap
-	pump(caller, manager, func(call []byte) bool {
+	pump(caller, daemon, func(call []byte) bool {
 		if next := r.trap.Load(); next != nil && bytes.Contains(call, []byte(next.method)) && r.trap.CompareAndSwap(next, nil) {
 			caught = next
 			muted.Store(true)
 			if next.deliver {
-				_, _ = manager.Write(call)
+				_, _ = daemon.Write(call)
 				<-answered
 			}
 		}
