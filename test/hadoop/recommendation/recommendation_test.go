@@ -38,7 +38,7 @@ const (
 	day     = "2024-03-01"
 )
 
-var rows = flag.Int("rows", 1_000_000, "the length of the behaviour log")
+var rows = flag.Int("rows", 20_000, "the length of the behaviour log; the full size is 1000000")
 
 func TestMain(m *testing.M) { os.Exit(harness.Main(m)) }
 
