@@ -101,8 +101,9 @@ func (o *Outbox) Run(ctx context.Context) {
 	for range busy {
 		<-drained
 	}
-	ctx = context.WithoutCancel(ctx)
-	o.report(ctx, o.store.RenewQueues(ctx, store.Lease{Holder: o.lease.Holder}))
+	// The next process need not wait for the lease to run out.
+	closing := context.WithoutCancel(ctx)
+	o.report(closing, o.store.RenewQueues(closing, store.Lease{Holder: o.lease.Holder}))
 }
 
 func (o *Outbox) report(ctx context.Context, err error) {

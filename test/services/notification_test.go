@@ -71,3 +71,20 @@ func TestNotificationsOutliveAKilledServer(t *testing.T) {
 	s.Start()
 	assert.Equal(t, []string{"RUNNING", ":start:=T:a", "a=S:RUNNING", "a=T:end", "end=T:null", "SUCCEEDED"}, slices.Compact(r.await(t, "SUCCEEDED")))
 }
+
+func TestRunDeliversBeforeItExits(t *testing.T) {
+	t.Parallel()
+	var calls atomic.Int32
+	var heard harness.Buffer
+	flaky := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if calls.Add(1) == 1 {
+			w.WriteHeader(http.StatusServiceUnavailable)
+			return
+		}
+		_, _ = heard.Write([]byte(r.URL.RawQuery + " "))
+	}))
+	defer flaky.Close()
+	output, err := run(t, "notifications: {retry-interval: 1h}", application(t, harness.Sh("true")), "-Doozie.wf.workflow.notification.url="+flaky.URL+"?$status")
+	require.NoError(t, err, output)
+	assert.Equal(t, "RUNNING SUCCEEDED ", heard.String())
+}
