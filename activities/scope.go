@@ -54,12 +54,12 @@ func (s *scope) expressionFailure(code string, err error) (*job.Failure, error) 
 	return job.Fail(job.ClassFailed, code, "%v", err), s.ctx.Err()
 }
 
-// resolve evaluates an action, and notes the paths to delete in which an expression came out empty.
+// resolve evaluates an action, and notes the paths to delete or replace in which an expression came out empty.
 func (s *scope) resolve(node *hpdl.Node) (job.Resolved, error) {
 	hollow := map[string]string{}
 	conf, err := node.Resolve(s.run.Defaults, func(field hpdl.Field) (string, error) {
 		result, err := s.evaluate(field.Text, el.NodeVariable)
-		if field.Element == string(hpdl.Delete) && field.Attribute == "path" {
+		if field.Element == string(hpdl.Delete) && field.Attribute == "path" || field.Element == "destination-uri" {
 			for _, part := range result.Parts {
 				if el.Trim(part.Text) == "" || part.JoinedEmpty {
 					hollow[el.Trim(result.Text)] = part.Source
@@ -121,7 +121,7 @@ func (s *scope) Node(name string) (el.Node, error) {
 	return el.Node{
 		Transition: record.Transition, ErrorCode: record.ErrorCode, ErrorMessage: job.CutMessage(record.ErrorMessage),
 		ExternalID: record.External.ID, ExternalStatus: record.External.Status, TrackerURI: record.External.TrackerURI,
-		Data: record.Data, Counters: record.Stats,
+		Data: record.ActionData(), Counters: record.Stats,
 	}, nil
 }
 

@@ -43,8 +43,10 @@ func printFaults(w io.Writer, why wire.Explanation, prefix string) {
 			lines := strings.Split(tail, "\n")
 			say(w, "%s", indent(strings.Join(lines[max(0, len(lines)-stderrLines):], "\n"), "  | "))
 		}
-		if fault.Logs != "" {
-			say(w, "  logs: %s", fault.Logs)
+		for _, place := range [][2]string{{"logs", fault.Logs}, {"console", fault.Console}, {"jobs", fault.ChildIDs}} {
+			if place[1] != "" {
+				say(w, "  %s: %s", place[0], place[1])
+			}
 		}
 	}
 	if why.MoreFaults > 0 {

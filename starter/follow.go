@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 	"sync"
 	"time"
@@ -40,8 +41,9 @@ func newFollower(server client.Client, screen screen, stubs *stub.File) *followe
 type node struct {
 	status  job.ActionStatus
 	waiting string
-	// child delivers once the node's sub-workflow has been followed to its end. It is nil if it is not being followed.
-	child chan error
+	// followChild returns once the node's sub-workflow has been followed to its end.
+	child       job.ID
+	followChild func() error
 }
 
 // follow returns when the job's work has stopped or, for the outermost job, when it is suspended.
@@ -91,7 +93,7 @@ func (f *follower) show(ctx context.Context, name string, action wire.Change, n 
 	}
 	f.screen.ended(name)
 	text := describe(name, action)
-	if f.stubs != nil && action.Status.Ended() && isAction(action.Type) {
+	if f.stubs != nil && action.Status.Ended() && isAction(action.Type) && action.Conf != "" {
 		if _, stubbed := f.stubs.Outcome(name, action.Type); stubbed {
 			text += " (stub)"
 		}
@@ -103,34 +105,32 @@ func (f *follower) show(ctx context.Context, name string, action wire.Change, n 
 	return nil
 }
 
-// followChild shows all of a sub-workflow before the end of the action that called it.
+// followChild shows all of a sub-workflow, once, before the end of the action that called it.
 func (f *follower) followChild(ctx context.Context, name string, action wire.Change, n *node) error {
-	if action.Child == "" || action.Status.Ended() && n.status == action.Status {
+	if action.Child == "" {
 		return nil
 	}
-	follow := func() error {
-		_, err := f.follow(ctx, action.Child, name+"/")
-		// A child is named just before it is stored, and a kill may come between.
-		if refusal, ok := errors.AsType[*wire.Error](err); ok && refusal.Status < 500 {
-			return nil
-		}
-		return err
-	}
-	switch {
-	case action.Status.Ended() && n.child != nil:
-		return <-n.child
-	case action.Status.Ended():
-		return follow()
-	case n.child == nil && action.Status == job.ActionRunning:
+	if n.child != action.Child {
+		n.child, n.followChild = action.Child, sync.OnceValue(func() error {
+			_, err := f.follow(ctx, action.Child, name+"/")
+			// A child is named just before it is stored, and a kill may come between.
+			if refusal, ok := errors.AsType[*wire.Error](err); ok && refusal.Status < http.StatusInternalServerError {
+				return nil
+			}
+			return err
+		})
 		select {
 		case f.slots <- struct{}{}:
-			n.child = make(chan error, 1)
-			go func() {
-				n.child <- follow()
+			go func(follow func() error) {
+				// Its error is returned below.
+				_ = follow()
 				<-f.slots
-			}()
+			}(n.followChild)
 		default:
 		}
+	}
+	if action.Status.Ended() {
+		return n.followChild()
 	}
 	return nil
 }

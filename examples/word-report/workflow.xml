@@ -46,7 +46,7 @@
 
     <action name="publish">
         <sub-workflow>
-            <app-path>${wf:appPath()}/publish</app-path>
+            <app-path>${replaceAll(wf:appPath(), '/workflow.xml$', '')}/publish</app-path>
             <propagate-configuration/>
             <configuration>
                 <property>

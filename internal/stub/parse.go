@@ -1,6 +1,7 @@
 package stub
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
@@ -150,12 +151,15 @@ func (p *parser) readStub(n *yaml.Node) stub {
 			p.entries(n, func(key, value *yaml.Node) { s.data[key.Value] = p.text(value).Value })
 		},
 		"counters": func(n *yaml.Node) {
-			if n.Decode(&s.counters) != nil {
-				p.fail(n, "write counters as \"group: {counter: number}\"")
+			var counters map[string]any
+			decodeErr := n.Decode(&counters)
+			text, err := json.Marshal(counters)
+			if s.counters = string(text); decodeErr != nil || err != nil || counters == nil {
+				p.fail(n, "write counters as \"group: {counter: number}\", with names that are numbers in quotes")
 			}
 		},
 	})
-	failure, results := s.code != "" || s.message != "", s.data != nil || s.counters != nil
+	failure, results := s.code != "" || s.message != "", s.data != nil || s.counters != ""
 	if s.kind == "" {
 		if s.kind = succeeds; failure {
 			s.kind = errs

@@ -5,7 +5,6 @@ package stub
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 	"strings"
 
@@ -43,7 +42,8 @@ type stub struct {
 	kind          kind
 	code, message string
 	data          map[string]string
-	counters      map[string]map[string]int64
+	// counters is JSON.
+	counters string
 }
 
 // choose finds the most specific stub: by the longest name, then by type. "all" leaves sub-workflows to be interpreted.
@@ -68,11 +68,10 @@ func (f *File) Outcome(name, actionType string) (job.Outcome, bool) {
 	outcome := job.Outcome{External: job.External{ID: job.NoExternal, TrackerURI: job.NoExternal, ConsoleURL: job.NoExternal}}
 	good, bad := externalStatuses(actionType)
 	if s.kind == succeeds {
-		outcome.External.Status, outcome.Data = good, s.data
-		if s.counters != nil {
-			// Maps of strings and numbers always encode.
-			counters, _ := json.Marshal(s.counters)
-			outcome.Stats = string(counters)
+		outcome.External.Status, outcome.Data, outcome.Stats = good, s.data, s.counters
+		if outcome.Stats == "" && (actionType == "map-reduce" || actionType == "pig") {
+			// Every counter then reads as null, and no expression fails for want of one.
+			outcome.Stats = "{}"
 		}
 		return outcome, true
 	}

@@ -230,3 +230,6 @@ func (s *Server) AwaitAction(id job.ID, node string, status job.ActionStatus) {
 		return actions[node].Status == status
 	})
 }
+
+// Origin is the server's URL with no path.
+func (s *Server) Origin() string { return strings.TrimSuffix(s.URL, "/oozie") }
