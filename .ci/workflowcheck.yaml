@@ -1,0 +1,2 @@
+# Calls that workflowcheck takes for non-deterministic, and that are not.
+decls: {}
