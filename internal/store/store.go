@@ -4,7 +4,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"embed"
 	"encoding/json"
 	"errors"
@@ -34,7 +33,7 @@ var ErrNotFound = errors.New("not found")
 // Store is a database of jobs. It is safe for concurrent use.
 type Store struct {
 	// SQLite has one writer at a time, and queues better in Go than on its file lock. For PostgreSQL these are one pool.
-	reader, writer *sqlx.DB
+	reader, writer *pool
 	// shareLock and updateLock end a SELECT whose row nobody else may change before the transaction ends.
 	shareLock, updateLock string
 	key                   *secret.Key
@@ -66,25 +65,25 @@ func OpenPostgres(ctx context.Context, dsn string, key *secret.Key) (*Store, err
 	if err != nil {
 		return nil, err
 	}
-	pool, err := openPool("pgx", dsn, connections)
+	both, err := openPool("pgx", dsn, connections)
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{reader: pool, writer: pool, shareLock: " FOR SHARE", updateLock: " FOR UPDATE", key: key}
+	s := &Store{reader: both, writer: both, shareLock: " FOR SHARE", updateLock: " FOR UPDATE", key: key}
 	if err := s.migrate(ctx, goose.DialectPostgres, goose.WithSessionLocker(locker)); err != nil {
 		return nil, errors.Join(fmt.Errorf("opening the PostgreSQL database: %w", err), s.Close())
 	}
 	return s, nil
 }
 
-func openPool(driver, dsn string, connections int) (*sqlx.DB, error) {
+func openPool(driver, dsn string, connections int) (*pool, error) {
 	db, err := sqlx.Open(driver, dsn)
 	if err != nil {
 		return nil, fmt.Errorf("opening the database: %w", err)
 	}
 	db.SetMaxOpenConns(connections)
 	db.SetMaxIdleConns(connections)
-	return db, nil
+	return &pool{DB: db}, nil
 }
 
 func (s *Store) migrate(ctx context.Context, dialect goose.Dialect, options ...goose.ProviderOption) error {
@@ -92,7 +91,7 @@ func (s *Store) migrate(ctx context.Context, dialect goose.Dialect, options ...g
 	if err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(dialect, s.writer.DB, files, append(options, goose.WithDisableGlobalRegistry(true))...)
+	provider, err := goose.NewProvider(dialect, s.writer.DB.DB, files, append(options, goose.WithDisableGlobalRegistry(true))...)
 	if err != nil {
 		return err
 	}
@@ -114,73 +113,6 @@ func (s *Store) Close() error { return errors.Join(s.reader.Close(), s.writer.Cl
 
 // Watch gives a hint whenever this process changes the job's record.
 func (s *Store) Watch(id job.ID) *hint.Watch { return s.changes.Watch(id) }
-
-// session runs queries written with ? on either database.
-type session struct {
-	ctx context.Context
-	db  sqlx.ExtContext
-	// posted is set once a transaction has added to the outbox.
-	posted *bool
-}
-
-func (s *Store) read(ctx context.Context) session { return session{ctx: ctx, db: s.reader} }
-
-// write runs one transaction. Once begun it is not cancelled: that would cost SQLite its connection.
-func (s *Store) write(ctx context.Context, body func(session) error) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	ctx = context.WithoutCancel(ctx)
-	tx, err := s.writer.BeginTxx(ctx, nil)
-	if err != nil {
-		return fmt.Errorf("writing to the database: %w", err)
-	}
-	var posted bool
-	if err := body(session{ctx, tx, &posted}); err != nil {
-		return errors.Join(err, tx.Rollback())
-	}
-	if err := tx.Commit(); err != nil {
-		return fmt.Errorf("writing to the database: %w", err)
-	}
-	if posted {
-		s.outbox.posts.Hint(struct{}{})
-	}
-	return nil
-}
-
-// change is write for a transaction that a job's watchers should hear of.
-func (s *Store) change(ctx context.Context, id job.ID, body func(session) error) error {
-	defer s.changes.Hint(id)
-	return s.write(ctx, body)
-}
-
-// exec reports whether the statement changed any row.
-func (s session) exec(query string, args ...any) (bool, error) {
-	result, err := s.db.ExecContext(s.ctx, s.db.Rebind(query), args...)
-	if err != nil {
-		return false, fmt.Errorf("writing to the database: %w", err)
-	}
-	rows, err := result.RowsAffected()
-	return rows > 0, err
-}
-
-func (s session) get(dest any, query string, args ...any) error {
-	return readError(sqlx.GetContext(s.ctx, s.db, dest, s.db.Rebind(query), args...))
-}
-
-func (s session) list(dest any, query string, args ...any) error {
-	return readError(sqlx.SelectContext(s.ctx, s.db, dest, s.db.Rebind(query), args...))
-}
-
-func readError(err error) error {
-	if errors.Is(err, sql.ErrNoRows) {
-		return ErrNotFound
-	}
-	if err != nil {
-		return fmt.Errorf("reading the database: %w", err)
-	}
-	return nil
-}
 
 func (s *Store) seal(value any) ([]byte, error) {
 	plain, err := json.Marshal(value)
