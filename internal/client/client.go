@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -26,9 +25,6 @@ type Client struct {
 	// User is sent as user.name, unless it is empty.
 	User string
 }
-
-// transport keeps connections for a follower of many sub-workflows, and never hands the token to a proxy.
-var transport = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}}
 
 // Submit submits a job, and starts it if asked to. The properties keep their files and lines, for the server's messages.
 func (c Client) Submit(ctx context.Context, properties *props.Set, start bool) (wire.Submitted, error) {
@@ -54,6 +50,12 @@ func (c Client) Workflow(ctx context.Context, id job.ID) (wire.Workflow, error) 
 	return call[wire.Workflow](ctx, c, http.MethodGet, jobPath(id), url.Values{}, nil)
 }
 
+// Status returns a job's status.
+func (c Client) Status(ctx context.Context, id job.ID) (job.Status, error) {
+	reply, err := call[job.Effect](ctx, c, http.MethodGet, jobPath(id), url.Values{"show": {"status"}}, nil)
+	return reply.Status, err
+}
+
 // Progress waits a while for the job to pass a version, which is -1 at first. With conf it returns resolved actions too.
 func (c Client) Progress(ctx context.Context, id job.ID, since int64, conf bool) (wire.Progress, error) {
 	query := url.Values{"show": {"progress"}, "since": {strconv.FormatInt(since, 10)}, "conf": {strconv.FormatBool(conf)}}
@@ -68,9 +70,9 @@ func (c Client) Why(ctx context.Context, id job.ID) (wire.Explanation, error) {
 // LoginLink returns a URL that logs one browser in to the server.
 func (c Client) LoginLink(ctx context.Context, next string) (string, error) {
 	var reply struct{ Path string }
-	origin := strings.TrimSuffix(c.URL, "/oozie")
-	err := c.do(ctx, http.MethodPost, origin+"/login/link", url.Values{"next": {next}}, "", &reply)
-	return origin + reply.Path, err
+	c.URL = strings.TrimSuffix(c.URL, "/oozie")
+	err := c.do(ctx, http.MethodPost, "login/link", url.Values{"next": {next}}, "", &reply)
+	return c.URL + reply.Path, err
 }
 
 func jobPath(id job.ID) string { return "job/" + url.PathEscape(string(id)) }
@@ -82,38 +84,23 @@ func call[Reply any](ctx context.Context, c Client, method, path string, query u
 			return reply, err
 		}
 	}
-	err = c.do(ctx, method, c.URL+"/v2/"+path, query, body, &reply)
+	err = c.do(ctx, method, "v2/"+path, query, body, &reply)
 	return reply, err
 }
 
-func (c Client) do(ctx context.Context, method, address string, query url.Values, body string, reply any) error {
-	if c.User != "" {
-		query.Set("user.name", c.User)
+func (c Client) do(ctx context.Context, method, path string, query url.Values, body string, reply any) error {
+	request := Request{Method: method, Path: path, Body: body}
+	for name := range query {
+		request.Query = append(request.Query, name, query.Get(name))
 	}
-	request, err := http.NewRequestWithContext(ctx, method, address+"?"+query.Encode(), strings.NewReader(body))
+	content, err := c.Send(ctx, request)
 	if err != nil {
 		return err
 	}
-	if body != "" {
-		request.Header.Set("Content-Type", "application/xml;charset=UTF-8")
-	}
-	if c.Token != "" {
-		request.Header.Set("Authorization", "Bearer "+c.Token)
-	}
-	response, err := transport.Do(request)
-	if err != nil {
+	// Reading to the end lets the connection be used again.
+	text, err := io.ReadAll(content)
+	if err := errors.Join(err, content.Close()); err != nil {
 		return err
 	}
-	content, err := io.ReadAll(response.Body)
-	if err := errors.Join(err, response.Body.Close()); err != nil {
-		return err
-	}
-	if response.StatusCode < http.StatusMultipleChoices {
-		return json.Unmarshal(content, reply)
-	}
-	refusal := &wire.Error{Status: response.StatusCode}
-	if json.Unmarshal(content, refusal) != nil || refusal.Message == "" {
-		refusal.Message = fmt.Sprintf("%s answered %s", c.URL, response.Status)
-	}
-	return refusal
+	return json.Unmarshal(text, reply)
 }

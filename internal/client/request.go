@@ -23,7 +23,11 @@ const maxRefusal = 16 << 20
 
 // direct follows no redirect and uses no proxy, so that credentials reach the server that was named and no other.
 var direct = &http.Client{
-	Transport:     &http.Transport{DialContext: (&net.Dialer{Timeout: 30 * time.Second}).DialContext, TLSHandshakeTimeout: 30 * time.Second},
+	Transport: &http.Transport{
+		DialContext: (&net.Dialer{Timeout: 30 * time.Second}).DialContext, TLSHandshakeTimeout: 30 * time.Second,
+		// A job's follower waits on many sub-workflows at once.
+		MaxIdleConnsPerHost: 64,
+	},
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 }
 

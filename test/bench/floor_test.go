@@ -34,9 +34,9 @@ func bareChain(ctx workflow.Context, length int) error {
 	return nil
 }
 
-// startFloor returns a function that runs a chain of activities which do nothing. The floor has every advantage: Howdah's
+// startFloor starts workflows that are a chain of activities which do nothing. The floor has every advantage: Howdah's
 // tuning of Temporal and its durability, eager starts and activities, and no codec, store or HTTP.
-func startFloor(b *testing.B) func(length int) error {
+func startFloor(b *testing.B, length int) starter {
 	server, err := embedded.Start(b.Context(), embedded.Config{Dir: b.TempDir(), Logger: slog.New(slog.DiscardHandler)})
 	require.NoError(b, err)
 	temporal, err := client.Dial(server.ClientOptions())
@@ -50,12 +50,9 @@ func startFloor(b *testing.B) func(length int) error {
 		temporal.Close()
 		require.NoError(b, server.Stop())
 	})
-	return func(length int) error {
+	return func() (func() error, error) {
 		options := client.StartWorkflowOptions{ID: rand.Text(), TaskQueue: "floor", EnableEagerStart: true}
 		run, err := temporal.ExecuteWorkflow(b.Context(), options, bareChain, length)
-		if err != nil {
-			return err
-		}
-		return run.Get(b.Context(), nil)
+		return func() error { return run.Get(b.Context(), nil) }, err
 	}
 }

@@ -23,20 +23,44 @@ func shellStep(int) string {
 	return `<shell xmlns="uri:oozie:shell-action:1.0"><exec>echo</exec><argument>a=b</argument><capture-output/></shell>`
 }
 
-// submitter returns a function that submits the workflow through the REST API, and waits for it to succeed.
-func submitter(b *testing.B, definition string) func() error {
+// A starter starts one job, and returns a function that waits for it to succeed.
+type starter func() (wait func() error, err error)
+
+// startHowdah submits the workflow through the REST API, and polls its status as Oozie's clients do.
+func startHowdah(b *testing.B, definition string) starter {
 	s := harness.StartServer(b, "log-level: warn")
 	root := "file://" + harness.Files(b, map[string]string{"workflow.xml": definition})
-	return func() error {
+	return func() (func() error, error) {
 		submitted, err := s.Submit(b.Context(), harness.Properties("root="+root, "oozie.wf.application.path="+root), true)
-		for since := int64(-1); err == nil; time.Sleep(10 * time.Millisecond) {
-			progress, err := s.Progress(b.Context(), submitted.ID, since, false)
-			if err != nil || progress.Status == job.Succeeded {
+		return func() error {
+			for ; ; time.Sleep(10 * time.Millisecond) {
+				status, err := s.Status(b.Context(), submitted.ID)
+				if err != nil || status == job.Succeeded {
+					return err
+				}
+				if status.Ended() {
+					return fmt.Errorf("%s ended %s", submitted.ID, status)
+				}
+			}
+		}, err
+	}
+}
+
+// burst starts that many jobs from eight threads, then waits for them all.
+func burst(jobs int, start starter) func() error {
+	return func() error {
+		waits := make([]func() error, jobs)
+		var group errgroup.Group
+		group.SetLimit(8)
+		for i := range waits {
+			group.Go(func() (err error) {
+				waits[i], err = start()
 				return err
-			}
-			if since = progress.Version; progress.Status.Ended() {
-				return fmt.Errorf("%s ended %s", submitted.ID, progress.Status)
-			}
+			})
+		}
+		err := group.Wait()
+		for i := 0; i < jobs && err == nil; i++ {
+			err = waits[i]()
 		}
 		return err
 	}
@@ -60,8 +84,7 @@ func race(b *testing.B, howdah, floor func() error) (ours, theirs time.Duration)
 
 func benchmarkStep(b *testing.B, step func(int) string) {
 	const length = 200
-	floor := startFloor(b)
-	ours, theirs := race(b, submitter(b, harness.Chain(length, step)), func() error { return floor(length) })
+	ours, theirs := race(b, burst(1, startHowdah(b, harness.Chain(length, step))), burst(1, startFloor(b, length)))
 	b.ReportMetric(ours.Seconds()*1000/length, "ms/step")
 	b.ReportMetric(theirs.Seconds()*1000/length, "floor-ms/step")
 	b.ReportMetric(ours.Seconds()/theirs.Seconds(), "cost/floor")
@@ -71,19 +94,8 @@ func BenchmarkFSStep(b *testing.B)    { benchmarkStep(b, fsStep) }
 func BenchmarkShellStep(b *testing.B) { benchmarkStep(b, shellStep) }
 
 func BenchmarkJobsOfFourSteps(b *testing.B) {
-	const jobs, atOnce = 300, 32
-	burst := func(one func() error) func() error {
-		return func() error {
-			var group errgroup.Group
-			group.SetLimit(atOnce)
-			for range jobs {
-				group.Go(one)
-			}
-			return group.Wait()
-		}
-	}
-	floor := startFloor(b)
-	ours, theirs := race(b, burst(submitter(b, harness.Chain(4, fsStep))), burst(func() error { return floor(4) }))
+	const jobs = 500
+	ours, theirs := race(b, burst(jobs, startHowdah(b, harness.Chain(4, fsStep))), burst(jobs, startFloor(b, 4)))
 	b.ReportMetric(jobs/ours.Seconds(), "jobs/s")
 	b.ReportMetric(jobs/theirs.Seconds(), "floor-jobs/s")
 	b.ReportMetric(theirs.Seconds()/ours.Seconds(), "rate/floor")
