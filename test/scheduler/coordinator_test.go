@@ -1,0 +1,196 @@
+package scheduler
+
+import (
+	"io/fs"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"howdah/hpdl"
+	"howdah/internal/job"
+	"howdah/internal/wire"
+	"howdah/test/harness"
+)
+
+func TestCoordinators(t *testing.T) {
+	t.Parallel()
+	shared := start(t, "")
+	for name, test := range map[string]func(*testing.T, server){
+		"commands to a workflow reach its action":   commandsToAWorkflow,
+		"commands to the job reach its workflows":   commandsToTheJob,
+		"a rerun cleans up through the trash":       rerunCleansUp,
+		"a rerun keeps what others need":            rerunKeeps,
+		"a rerun refuses to remove the application": rerunRefuses,
+		"each status is notified":                   notifies,
+		"data starts the action":                    dataStarts,
+		"an update shows a diff without secrets":    updates,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, server{shared.Server, t})
+		})
+	}
+}
+
+func commandsToAWorkflow(t *testing.T, s server) {
+	root := daily(1).files(t, awaitsGate)
+	id := s.submit(root)
+	workflow := s.awaitAction(id, 1, job.Running)
+	info, _ := s.Info(workflow)
+	assert.Equal(t, id.Action("1"), *info.ParentID)
+	for _, step := range []struct {
+		command job.Command
+		want    job.Status
+	}{{job.Suspend, job.Suspended}, {job.Resume, job.Running}, {job.Kill, job.Killed}} {
+		_, err := s.Command(t.Context(), workflow, step.command)
+		require.NoError(t, err)
+		s.awaitAction(id, 1, step.want)
+		assert.Equal(t, step.want, s.coordinator(id).Status)
+	}
+	s.finish(id)
+	_, err := s.Rerun(t.Context(), workflow, harness.Properties())
+	require.NoError(t, err)
+	s.awaitAction(id, 1, job.Running)
+	write(t, root, "gate", "pass")
+	assert.Equal(t, job.Succeeded, s.finish(id).Status)
+}
+
+func commandsToTheJob(t *testing.T, s server) {
+	id := s.submit(daily(2).files(t, awaitsGate))
+	workflow := s.awaitAction(id, 1, job.Running)
+	for _, step := range []struct {
+		command string
+		want    job.Status
+	}{{"suspend", job.Suspended}, {"resume", job.Running}, {"kill", job.Killed}} {
+		assert.Equal(t, job.Effect{Status: step.want, Changed: true}, s.put(id, "action", step.command).Effect)
+		harness.Eventually(t, "the workflow to follow", func() bool { info, _ := s.Info(workflow); return info.Status == step.want })
+	}
+	assert.Equal(t, map[job.Status]int{job.Killed: 2}, s.finish(id).Counts)
+	assert.Equal(t, job.Effect{Status: job.Killed}, s.put(id, "action", "resume").Effect)
+}
+
+func rerunCleansUp(t *testing.T, s server) {
+	plan := daily(2)
+	plan.output = "out/${DAY}"
+	root := plan.files(t, writesOut)
+	id := s.submit(root)
+	s.finish(id)
+	write(t, root, "out/01/precious", "rows")
+	write(t, root, "out/02/other", "")
+	want := []wire.Removal{{Action: id.Action("1"), Trashed: "file://" + root + "/out/01"}}
+
+	assert.Equal(t, want, s.put(id, "action", "coord-rerun-dryrun", "type", "action", "scope", "1").Cleanup)
+	assert.FileExists(t, root+"/out/01/precious")
+
+	assert.Equal(t, want, s.put(id, "action", "coord-rerun", "type", "action", "scope", "1").Cleanup)
+	assert.Equal(t, job.Succeeded, s.finish(id).Status)
+	assert.NoFileExists(t, root+"/out/01/precious")
+	assert.FileExists(t, root+"/out/01/_SUCCESS")
+	assert.FileExists(t, root+"/out/02/other")
+	var trashed []string
+	require.NoError(t, filepath.WalkDir(s.StateDir, func(path string, _ fs.DirEntry, _ error) error {
+		if strings.HasSuffix(path, root+"/out/01/precious") {
+			trashed = append(trashed, path)
+		}
+		return nil
+	}))
+	assert.Len(t, trashed, 1)
+}
+
+func rerunKeeps(t *testing.T, s server) {
+	for _, row := range []struct{ input, output, kept, trashed string }{
+		{"", "data/${MONTH}", "data/01", "data/01/_SUCCESS"},
+		{"data/${DAY}/raw", "data/${DAY}", "data/01", "data/01/_SUCCESS"},
+		{"data/${DAY}", "data/${DAY}", "data/01", ""},
+	} {
+		plan := daily(2)
+		plan.input, plan.output = row.input, row.output
+		root := plan.files(t, writesOut)
+		for _, name := range []string{"01/raw/_SUCCESS", "02/raw/_SUCCESS", "01/_SUCCESS", "02/_SUCCESS"} {
+			write(t, root, "data/"+name, "")
+		}
+		id := s.submit(root)
+		s.finish(id)
+		cleanup := s.put(id, "action", "coord-rerun", "type", "action", "scope", "1").Cleanup
+		require.Len(t, cleanup, 1)
+		assert.Equal(t, row.kept, strings.TrimPrefix(cleanup[0].Kept, "file://"+root+"/"))
+		assert.Equal(t, row.trashed, strings.TrimPrefix(cleanup[0].Trashed, "file://"+root+"/"))
+		s.finish(id)
+		assert.FileExists(t, root+"/data/01/raw/_SUCCESS")
+	}
+}
+
+func rerunRefuses(t *testing.T, s server) {
+	plan := daily(1)
+	plan.output = "app"
+	root := plan.files(t, idle)
+	id := s.submit(root)
+	before := s.finish(id)
+	var refusal *wire.Error
+	require.ErrorAs(t, s.try(http.MethodPut, "v2/job/"+string(id), nil, "action", "coord-rerun", "type", "action", "scope", "1"), &refusal)
+	assert.Equal(t, hpdl.Code("HW350"), refusal.Code)
+	assert.Equal(t, before, s.finish(id))
+	assert.FileExists(t, root+"/app/workflow.xml")
+}
+
+func notifies(t *testing.T, s server) {
+	calls := make(chan string, 10)
+	listener := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		calls <- r.URL.Query().Get("id") + " " + r.URL.Query().Get("status")
+	}))
+	defer listener.Close()
+	root := daily(1).files(t, awaitsGate)
+	id := s.submit(root, "oozie.coord.action.notification.url="+listener.URL+"/?id=$actionId&status=$status")
+	for _, status := range []string{"WAITING", "READY", "SUBMITTED", "RUNNING"} {
+		assert.Equal(t, id.Action("1")+" "+status, <-calls)
+	}
+	write(t, root, "gate", "fail")
+	assert.Equal(t, id.Action("1")+" KILLED", <-calls)
+}
+
+func dataStarts(t *testing.T, s server) {
+	plan := daily(2)
+	plan.input = "in/${DAY}"
+	root := plan.files(t, idle)
+	id := s.submit(root)
+	harness.Eventually(t, "the watcher to know both waits", func() bool {
+		var announced wire.Announced
+		require.NoError(t, s.try(http.MethodPost, "v2/data", &announced, "uri", "file:"+root+"/in"))
+		return announced.Waiting == 2
+	})
+	assert.Equal(t, "file://"+root+"/in/01/_SUCCESS", s.coordinator(id).Actions[0].MissingDependencies, "an announcement is not data")
+	write(t, root, "in/02/_SUCCESS", "")
+	s.awaitAction(id, 2, job.Succeeded)
+	s.awaitAction(id, 1, job.Waiting)
+}
+
+func updates(t *testing.T, s server) {
+	const password = "hunter2-hunter2"
+	plan := daily(1)
+	plan.controls, plan.input = "<concurrency>0</concurrency>", "in/${db_password}"
+	root := plan.files(t, idle)
+	id := s.submit(root, "db_password="+password)
+	s.awaitAction(id, 1, job.Waiting)
+	plan.controls = "<concurrency>5</concurrency>"
+	write(t, root, "app/coordinator.xml", plan.xml())
+	var updated wire.Updated
+	require.NoError(t, s.try(http.MethodPut, "v2/job/"+string(id), &updated, "action", "update"))
+	assert.Regexp(t, `(?m)^\+ *<concurrency>5<`, updated.Update.Diff)
+	info := s.coordinator(id)
+	assert.Equal(t, 5, info.Concurrency)
+	assert.NotContains(t, *info.Conf+info.Actions[0].MissingDependencies+updated.Update.Diff+s.Log.String(), password)
+	databases, err := filepath.Glob(s.StateDir + "/*/*.db*")
+	require.NoError(t, err)
+	require.NotEmpty(t, databases)
+	for _, file := range databases {
+		content, err := os.ReadFile(file)
+		require.NoError(t, err)
+		assert.False(t, strings.Contains(string(content), password), file)
+	}
+}
