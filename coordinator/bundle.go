@@ -37,8 +37,9 @@ func (e BundleEntry) Properties() *props.Set { return e.configuration.Over(e.inh
 // ResolveBundle evaluates and checks a bundle, but not its coordinators. The bundle is nil if there are errors, or values
 // that are not known.
 func ResolveBundle(model *hpdl.Bundle, source Source) (*Bundle, hpdl.Diagnostics) {
+	r := newResolver(source)
 	// Oozie evaluates a bundle as XML text, so entities in a property are decoded.
-	r := &resolver{scope: scope{source: &source, read: el.NodeVariable}}
+	r.read = el.NodeVariable
 	r.checkNames(hpdl.E1310)
 	b := new(Bundle)
 	b.Name, _ = r.inBundle(model.Name)

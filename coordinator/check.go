@@ -151,9 +151,9 @@ func (c *checker) searches(e *Event) bool {
 
 func (c *checker) search(e *Event, s *Search) {
 	times := e.Dataset.Times
-	from, step, steps := times.Floor(c.Created), -1, MaxInstances
+	from, step, steps := times.Floor(c.Created), -1, maxInstances
 	if s.Future {
-		from, step, steps = times.Floor(c.Nominal), 1, min(s.Limit+1, MaxInstances)
+		from, step, steps = times.Floor(c.Nominal), 1, min(s.Limit+1, maxInstances)
 	}
 	locate, err := e.Dataset.locator()
 	if c.err = err; err != nil {

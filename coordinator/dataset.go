@@ -63,12 +63,12 @@ func (d *Dataset) templateFault(err error) error {
 }
 
 // errTooManyInstances refuses a range before it is listed.
-var errTooManyInstances = fmt.Errorf("an action may have at most %d instances; narrow the range, or use a dataset with a longer period", MaxInstances)
+var errTooManyInstances = fmt.Errorf("an action may have at most %d instances; narrow the range, or use a dataset with a longer period", maxInstances)
 
 // between lists the instances with indexes from first to last, newest first, and counts those before the initial one.
 func (d *Dataset) between(first, last int) (times []time.Time, dropped int, err error) {
 	dropped = max(0, min(last, -1)-first+1)
-	if first = max(first, 0); last-first >= MaxInstances {
+	if first = max(first, 0); last-first >= maxInstances {
 		return nil, 0, errTooManyInstances
 	}
 	for i := last; i >= first; i-- {

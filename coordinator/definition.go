@@ -9,6 +9,7 @@ import (
 
 	"howdah/coordinator/calendar"
 	"howdah/hpdl"
+	"howdah/hpdl/el"
 	"howdah/hpdl/props"
 )
 
@@ -67,6 +68,7 @@ type Definition struct {
 
 	model  *hpdl.Coordinator
 	source Source
+	parsed map[string]*el.Template
 	// ownName is what coord:name() gives, even in a bundle.
 	ownName         string
 	inputs, outputs []event

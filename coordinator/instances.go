@@ -206,7 +206,7 @@ func (sel selector) search() (*Search, error) {
 	switch {
 	case from > to:
 		return nil, errBackwards
-	case s.Count > MaxInstances:
+	case s.Count > maxInstances:
 		return nil, errTooManyInstances
 	case s.Future && (s.Skip < 0 || s.Limit <= 0):
 		return nil, fmt.Errorf("%s() counts from 0 upwards, and its limit must be above 0", sel.name)

@@ -10,8 +10,12 @@ import (
 	"howdah/hpdl/props"
 )
 
-// MaxInstances bounds the instances of one action, and how many a search looks through.
-const MaxInstances = 200_000
+const (
+	// maxInstances bounds the instances of one action, and how many a search looks through.
+	maxInstances = 200_000
+	// maxBytes bounds an action's URIs together, and apart from them the values of its configuration.
+	maxBytes = 64 << 20
+)
 
 // Occasion is what sets one action of a coordinator apart from the others.
 type Occasion struct {
@@ -89,12 +93,12 @@ func named(events []Event, name string) *Event {
 // A materializer works out one action.
 type materializer struct {
 	*scope
-	instances int
-	warnings  hpdl.Diagnostics
+	instances, bytes int
+	warnings         hpdl.Diagnostics
 }
 
 func (d *Definition) scope(m *Materialization) *scope {
-	return &scope{source: &d.source, processing: d.Times.Processing, definition: d, action: m}
+	return &scope{source: &d.source, parsed: d.parsed, processing: d.Times.Processing, definition: d, action: m}
 }
 
 // Materialize works out an action's instances. The error is an hpdl.Diagnostic, and in Oozie fails the whole job.
@@ -214,7 +218,7 @@ func (z *materializer) addSearch(e *Event, sel selector, pos hpdl.Pos) error {
 }
 
 func (z *materializer) addTimes(e *Event, times []time.Time, pos hpdl.Pos) error {
-	if z.instances += len(times); z.instances > MaxInstances {
+	if z.instances += len(times); z.instances > maxInstances {
 		return hpdl.Errorf(codeTooManyParts, pos, "%v", errTooManyInstances)
 	}
 	locate, err := z.dataset.locator()
@@ -225,6 +229,9 @@ func (z *materializer) addTimes(e *Event, times []time.Time, pos hpdl.Pos) error
 		uri, err := locate(t)
 		if err != nil {
 			return err
+		}
+		if z.bytes += len(uri); z.bytes > maxBytes {
+			return hpdl.Errorf(codeTooManyParts, pos, "the action's URIs come to more than %d MB; narrow the range", maxBytes>>20)
 		}
 		e.Instances = append(e.Instances, Instance{URI: uri})
 	}
@@ -249,11 +256,14 @@ func (d *Definition) SLA(m *Materialization) (*hpdl.SLA, error) {
 
 // Configuration returns the <configuration> of a ready action's workflow. The error is an hpdl.Diagnostic.
 func (d *Definition) Configuration(m *Materialization) (*props.Set, error) {
-	s, evaluated := d.scope(m), slices.Clone(d.configuration)
+	s, evaluated, size := d.scope(m), slices.Clone(d.configuration), 0
 	for i, p := range evaluated {
 		value, err := s.text(p.Value, actionTable)
 		if err != nil {
 			return nil, err
+		}
+		if size += len(value); size > maxBytes {
+			return nil, hpdl.Errorf(codeTooManyParts, p.Value.Pos, "the workflow's configuration comes to more than %d MB; pass fewer instances", maxBytes>>20)
 		}
 		evaluated[i].Value = hpdl.Text{Value: value, Pos: p.Value.Pos}
 	}

@@ -27,12 +27,18 @@ type resolver struct {
 	partial bool
 	// zoned is set once the processing zone is known.
 	zoned bool
+	// badDates are those already reported: one property often gives every dataset its initial instance.
+	badDates map[string]bool
+}
+
+func newResolver(source Source) *resolver {
+	return &resolver{scope: scope{source: &source, parsed: map[string]*el.Template{}}, badDates: map[string]bool{}}
 }
 
 // Resolve evaluates and checks a coordinator. The definition is nil if there are errors, or values that are not known.
 func Resolve(model *hpdl.Coordinator, source Source) (*Definition, hpdl.Diagnostics) {
-	r := &resolver{scope: scope{source: &source}}
-	d := &Definition{model: model, source: source}
+	r := newResolver(source)
+	d := &Definition{model: model, source: source, parsed: r.parsed}
 	r.checkNames(hpdl.E0803)
 	r.name(d)
 	r.times(d)
@@ -81,6 +87,9 @@ func (r *resolver) value(text hpdl.Text, table el.Table) (string, bool) {
 }
 
 func (r *resolver) valueAs(code hpdl.Code, text hpdl.Text, table el.Table) (string, bool) {
+	if len(r.found) >= maxFaults && r.found.HasErrors() {
+		return "", false
+	}
 	r.unsure = false
 	value, err := r.evaluate(text, table)
 	if err != nil && (r.source.Known == nil || showsOnlyInEvaluation(err, r.unsure)) {
@@ -182,7 +191,8 @@ func (r *resolver) date(text hpdl.Text, what string, table el.Table) (time.Time,
 	} else if err == nil {
 		r.processing, r.zoned = processing, true
 	}
-	if err != nil {
+	if err != nil && !r.badDates[value] {
+		r.badDates[value] = true
 		r.fail(hpdl.E1003, text.Pos, "%s: %v", what, err)
 	}
 	return t, err == nil

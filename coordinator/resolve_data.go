@@ -11,8 +11,12 @@ import (
 	"howdah/hpdl/el"
 )
 
-// maxIncludes bounds the files of datasets that one coordinator includes, directly or not.
-const maxIncludes = 1000
+const (
+	// maxIncludes bounds the files of datasets that one coordinator includes, directly or not.
+	maxIncludes = 1000
+	// maxEvents bounds its events and the nodes of its input logic, together.
+	maxEvents = 2000
+)
 
 // A catalog is the datasets that events may name.
 type catalog struct {
@@ -25,7 +29,7 @@ type catalog struct {
 
 // CheckDatasets finds the faults in a file of datasets that show without the coordinator that includes it.
 func CheckDatasets(model *hpdl.Datasets, source Source) hpdl.Diagnostics {
-	r := &resolver{scope: scope{source: &source}}
+	r := newResolver(source)
 	for _, dataset := range model.Datasets {
 		r.dataset(dataset)
 	}
@@ -117,6 +121,9 @@ func (r *resolver) dataset(model hpdl.Dataset) *Dataset {
 
 func (r *resolver) events(d *Definition, datasets *catalog) {
 	r.inputs, r.outputs = map[string]bool{}, map[string]bool{}
+	if len(d.model.Inputs)+len(d.model.Outputs)+countNodes(d.model.InputLogic) > maxEvents {
+		r.fail(codeTooManyParts, d.model.Pos, "a coordinator may have at most %d events and nodes of input logic; use ranges, or split it", maxEvents)
+	}
 	for _, in := range d.model.Inputs {
 		d.inputs = append(d.inputs, r.event(in, r.inputs, datasets))
 	}
@@ -126,6 +133,14 @@ func (r *resolver) events(d *Definition, datasets *catalog) {
 		d.outputs = append(d.outputs, e)
 	}
 	d.logic = r.logic(d.model.InputLogic, maps.Clone(r.inputs))
+}
+
+func countNodes(nodes []hpdl.InputLogic) int {
+	n := len(nodes)
+	for _, node := range nodes {
+		n += countNodes(node.Operands)
+	}
+	return n
 }
 
 // event checks an event, and adds its name to names.
@@ -151,7 +166,7 @@ func (r *resolver) instance(text hpdl.Text) {
 		r.fail(codeBadInstance, text.Pos, "the instance is empty; write one, such as ${coord:current(0)}")
 	}
 	r.value(text, Tables.Instance)
-	if template, err := el.Parse(text.Value); err == nil && strings.Contains(template.Static(), ",") {
+	if template := r.parsed[text.Value]; template != nil && strings.Contains(template.Static(), ",") {
 		r.fail(codeBadInstance, text.Pos, "this is more than one instance; give each an <instance> of its own, or write a range")
 	}
 }

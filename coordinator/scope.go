@@ -14,6 +14,8 @@ import (
 type scope struct {
 	source     *Source
 	processing calendar.Processing
+	// parsed holds the definition's expressions by their text. Only submission adds to it.
+	parsed map[string]*el.Template
 	// read turns a property into a variable, if trimming is not enough.
 	read func(string) string
 
@@ -46,9 +48,15 @@ func (s *scope) property(name string) (string, bool) {
 }
 
 func (s *scope) evaluate(text hpdl.Text, table el.Table) (string, error) {
-	template, err := el.Parse(text.Value)
-	if err != nil {
-		return "", err
+	template := s.parsed[text.Value]
+	if template == nil {
+		var err error
+		if template, err = el.Parse(text.Value); err != nil {
+			return "", err
+		}
+		if s.action == nil {
+			s.parsed[text.Value] = template
+		}
 	}
 	return template.Eval(el.Scope{Table: table, Env: s, Lookup: func(name string) (string, bool) {
 		if _, constant := table.Constants[name]; constant {

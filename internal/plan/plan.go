@@ -107,6 +107,7 @@ func Run(ctx context.Context, site *app.Site, request Request, out Printer) (hpd
 type planner struct {
 	*app.Coordinator
 	now    time.Time
+	own    []string
 	masker secret.Masker
 	// masked spares masking the many properties that all actions share.
 	masked map[string][2]string
@@ -121,7 +122,7 @@ func runCoordinator(ctx context.Context, site *app.Site, request Request, name s
 	if c == nil {
 		return found, nil
 	}
-	p := &planner{Coordinator: c, now: request.Now, masker: c.Masker(), masked: map[string][2]string{}, found: found, warned: map[hpdl.Pos]bool{}}
+	p := &planner{Coordinator: c, now: request.Now, own: c.ConfigurationNames(), masker: c.Masker(), masked: map[string][2]string{}, found: found, warned: map[hpdl.Pos]bool{}}
 	first, end, err := p.span(request.From, request.To)
 	for i := first; i < end && err == nil; i++ {
 		action, fault := p.action(i)
@@ -241,7 +242,7 @@ func (p *planner) addProperties(a *Action, m *coordinator.Materialization) error
 	if all, err = all.Resolve(); err != nil {
 		return err
 	}
-	a.own, a.Conf = p.ConfigurationNames(), map[string]string{}
+	a.own, a.Conf = p.own, map[string]string{}
 	for name, value := range all.All() {
 		if value.Value == "" {
 			continue
