@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"howdah/hpdl/props"
 	"howdah/internal/app"
 	"howdah/internal/plan"
 )
@@ -28,11 +29,8 @@ Warnings go to standard error. The exit status is 1 if the job would be refused,
   howdah plan load/bundle.properties -D start_time=2024-01-01T00:00Z --map hdfs://prod/apps=. --json`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if request.Properties, err = loadJob(scheduleIn(args[0]), overrides); err != nil {
+			if request.Properties, err = loadSchedule(args[0], overrides); err != nil {
 				return err
-			}
-			if app.PathProperty(request.Properties) == app.WorkflowPath && !request.Properties.Has(app.CoordinatorPath) {
-				return fmt.Errorf("%s is no coordinator or bundle, so it has no times to plan; name one, or try 'howdah check'", args[0])
 			}
 			site, err := c.OfflineSite(c.settings)
 			if err != nil {
@@ -61,12 +59,19 @@ Warnings go to standard error. The exit status is 1 if the job would be refused,
 	return cmd
 }
 
-// scheduleIn returns the coordinator or bundle in a folder, which would otherwise stand for the workflow beside it.
-func scheduleIn(path string) string {
-	for _, name := range []string{"coordinator.xml", "bundle.xml"} {
-		if _, err := os.Stat(filepath.Join(path, name)); err == nil {
-			return filepath.Join(path, name)
+// loadSchedule is loadJob, except that a folder stands for its coordinator or bundle even if a workflow lies beside it.
+func loadSchedule(path string, overrides defines) (*props.Set, error) {
+	properties, err := loadJob(path, overrides)
+	if err != nil || properties.Has(app.CoordinatorPath) || properties.Has(app.BundlePath) {
+		return properties, err
+	}
+	for _, kind := range [][2]string{{"coordinator.xml", app.CoordinatorPath}, {"bundle.xml", app.BundlePath}} {
+		if _, err := os.Stat(filepath.Join(path, kind[0])); err == nil {
+			folder, _ := properties.Lookup(app.WorkflowPath)
+			properties.Delete(app.WorkflowPath)
+			properties.PutText(kind[1], folder)
+			return properties, nil
 		}
 	}
-	return path
+	return nil, fmt.Errorf("%s is no coordinator or bundle, so it has no times to plan; name one, or try 'howdah check'", path)
 }
