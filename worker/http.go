@@ -35,7 +35,7 @@ func (p *Process) serve(listener net.Listener) error {
 		Address: p.temporal.HostPort, TLS: p.temporal.ConnectionOptions.TLS, Namespace: embedded.Namespace, Codec: p.codec, Masker: p.masker,
 	})
 	p.onClose(ui.Close)
-	rest := &api.API{Engine: p.engine, Account: account.Username, Log: p.log, ConsoleURL: func(id job.ID) string {
+	rest := &api.API{Engine: p.engine, Account: account.Username, Log: p.log, Masker: p.masker, Server: p.describe(), ConsoleURL: func(id job.ID) string {
 		return p.publicOrigin() + temporalui.WorkflowPath(embedded.Namespace, string(id))
 	}}
 	mux := http.NewServeMux()

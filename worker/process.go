@@ -24,6 +24,7 @@ import (
 	"howdah/internal/engine"
 	"howdah/internal/notify"
 	"howdah/internal/secret"
+	"howdah/internal/sharelib"
 	"howdah/internal/state"
 	"howdah/internal/store"
 	"howdah/internal/stub"
@@ -50,6 +51,7 @@ type Process struct {
 
 	site     *app.Site
 	runners  *runners
+	sharelib *sharelib.Catalog
 	services action.Services
 	outbox   *notify.Outbox
 	store    *store.Store
@@ -81,6 +83,7 @@ func Start(ctx context.Context, s settings.Settings, dir string, stubs *stub.Fil
 	if p.site, err = newSite(s, p.allowLocal); err != nil {
 		return nil, err
 	}
+	p.sharelib = sharelib.NewCatalog(p.site.Files, s.Sharelib.Path, s.Sharelib.MappingFile)
 	for _, step := range []func(context.Context) error{p.openStore, p.startRunners, p.startServices, p.startTemporal, p.startWorker} {
 		if err := step(ctx); err != nil {
 			return nil, err
@@ -91,6 +94,7 @@ func Start(ctx context.Context, s settings.Settings, dir string, stubs *stub.Fil
 	}
 	p.background(func(ctx context.Context) { p.engine.Reconcile(ctx, true) })
 	p.startScheduling()
+	p.background(p.keepPurged)
 	return p, p.folder.Announce(p.URL())
 }
 

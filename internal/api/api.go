@@ -25,11 +25,13 @@ const Prefix = "/oozie"
 
 // Oozie's codes for requests that cannot be carried out.
 const (
+	codeSafeMode    hpdl.Code = "E0002"
 	codeContentType hpdl.Code = "E0300"
 	codeResource    hpdl.Code = "E0301"
 	codeParameter   hpdl.Code = "E0302"
 	codeValue       hpdl.Code = "E0303"
 	codeMissing     hpdl.Code = "E0305"
+	codeWrongKind   hpdl.Code = "E0306"
 	codeRuntime     hpdl.Code = "E0307"
 	codeFilter      hpdl.Code = "E0420"
 	codeDenied      hpdl.Code = "E1400"
@@ -43,6 +45,13 @@ type API struct {
 	// Account is the server's own, which is the user of a job that names none.
 	Account string
 	Log     *slog.Logger
+	// Masker knows the secrets of all of a job's runs or revisions.
+	Masker func(ctx context.Context, id string) secret.Masker
+	Server Server
+
+	admin adminState
+	// drawing holds a slot for each picture that is being drawn.
+	drawing chan struct{}
 }
 
 // An endpoint returns a value to send as JSON, a document, or an error. An hpdl.Diagnostic is the caller's fault.
@@ -59,6 +68,7 @@ type document struct {
 
 // Handler returns the routes under Prefix. It must be wrapped by an auth.Guard.
 func (a *API) Handler() http.Handler {
+	a.drawing = make(chan struct{}, maxDrawing)
 	mux := http.NewServeMux()
 	route := func(method, path string, e endpoint) {
 		mux.Handle(strings.TrimSpace(method+" "+Prefix+path), a.serve(e))
@@ -69,8 +79,10 @@ func (a *API) Handler() http.Handler {
 		route("GET", version+"/jobs", a.list)
 		route("GET", version+"/job/{id}", a.show)
 		route("PUT", version+"/job/{id}", a.control)
-		route("GET", version+"/admin/status", func(*request) (any, error) { return map[string]string{"systemMode": "NORMAL"}, nil })
+		route("PUT", version+"/jobs", a.commandJobs)
+		a.routeAdmin(func(method, resource string, e endpoint) { route(method, version+"/admin/"+resource, e) })
 	}
+	route("POST", "/v2/validate", a.validate)
 	route("POST", "/v2/data", a.announce)
 	route("", "/", func(r *request) (any, error) {
 		return nil, refuse(codeResource, "there is no %s %s; see docs/rest-api.md for what there is", r.Method, r.URL.Path)
@@ -82,11 +94,20 @@ func (a *API) serve(e endpoint) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, raw *http.Request) {
 		r, err := newRequest(w, raw)
 		var reply any
+		a.admin.requests.Add(1)
+		if err == nil {
+			err = a.checkMode(r)
+		}
 		if err == nil {
 			reply, err = e(r)
 		}
 		if err != nil {
-			writeError(w, a.describe(raw, err))
+			a.admin.failures.Add(1)
+			refusal := describe(err)
+			if refusal.Diagnostics == nil && raw.Context().Err() == nil {
+				a.Log.Error("request failed", "method", raw.Method, "path", raw.URL.Path, "cause", err)
+			}
+			writeError(w, refusal)
 			return
 		}
 		switch reply := reply.(type) {
@@ -104,13 +125,10 @@ func refuse(code hpdl.Code, format string, args ...any) error {
 	return hpdl.Errorf(code, hpdl.Pos{}, format, args...)
 }
 
-func (a *API) describe(r *http.Request, err error) wire.Error {
+func describe(err error) wire.Error {
 	var patterns secret.Masker
 	first, refused := errors.AsType[hpdl.Diagnostic](err)
 	if !refused {
-		if r.Context().Err() == nil {
-			a.Log.Error("request failed", "method", r.Method, "path", r.URL.Path, "cause", err)
-		}
 		status := http.StatusInternalServerError
 		if errors.Is(err, context.DeadlineExceeded) {
 			status = http.StatusServiceUnavailable
@@ -124,7 +142,11 @@ func (a *API) describe(r *http.Request, err error) wire.Error {
 	for i := range all {
 		all[i].Message = patterns.Text(all[i].Message)
 	}
-	return wire.Error{Status: http.StatusBadRequest, Code: first.Code, Message: fmt.Sprintf("%s: %v", first.Code, all[0]), Diagnostics: all}
+	status := http.StatusBadRequest
+	if first.Code == codeSafeMode {
+		status = http.StatusServiceUnavailable
+	}
+	return wire.Error{Status: status, Code: first.Code, Message: fmt.Sprintf("%s: %v", first.Code, all[0]), Diagnostics: all}
 }
 
 // Refuse answers a request that the guard has turned away.

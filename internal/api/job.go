@@ -18,6 +18,16 @@ const progressWait = 20 * time.Second
 
 func (a *API) show(r *request) (any, error) {
 	id, node := job.SplitID(r.PathValue("id"))
+	switch what := r.query.Get("show"); what {
+	case "log", "errorlog", "auditlog":
+		return a.log(r, id, node, what)
+	case "graph":
+		return a.graph(r, id)
+	case "retries":
+		return a.retries(r, id, node)
+	case "jmstopic":
+		return a.jmsInfo(r)
+	}
 	switch id.Kind() {
 	case job.KindCoordinator:
 		return a.showCoordinator(r, id, node)
@@ -42,7 +52,7 @@ func (a *API) show(r *request) (any, error) {
 	case what == "why":
 		return explain.Job(r.Context(), a.Engine, id)
 	default:
-		return nil, refuse(codeValue, "show is %q; it must be info, status, definition, progress or why", what)
+		return nil, refuse(codeValue, "show is %q; it must be info, status, definition, graph, log, errorlog, auditlog, retries, progress or why", what)
 	}
 }
 
@@ -74,14 +84,14 @@ func (a *API) showAction(r *request, w job.Workflow, node, what string) (any, er
 	return actionJSON(w.ID, action, snapshot.Masker(), r.zone()), err
 }
 
-func (a *API) definition(ctx context.Context, w job.Workflow) (any, error) {
+func (a *API) definition(ctx context.Context, w job.Workflow) (document, error) {
 	snapshot, setup, err := a.Engine.Snapshot(ctx, w.RunKey)
 	if err != nil {
-		return nil, err
+		return document{}, err
 	}
 	source, err := a.Engine.Store.Definition(ctx, setup.Definition)
 	if err != nil {
-		return nil, err
+		return document{}, err
 	}
 	return definitionXML(source, snapshot.Masker())
 }
@@ -119,6 +129,12 @@ func (a *API) progress(r *request, w job.Workflow) (any, error) {
 // control answers 200 to a command that does not fit the job's state, as Oozie does. The body says what changed.
 func (a *API) control(r *request) (any, error) {
 	id := job.ID(r.PathValue("id"))
+	reply, err := a.controlJob(r, id)
+	a.audit(r, id, r.query.Get("action"), reply, err)
+	return reply, err
+}
+
+func (a *API) controlJob(r *request, id job.ID) (any, error) {
 	switch id.Kind() {
 	case job.KindCoordinator:
 		return a.controlCoordinator(r, id)

@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"howdah/internal/app"
+	"howdah/internal/auth"
 	"howdah/internal/job"
+	"howdah/internal/joblog"
 	"howdah/internal/store"
 	"howdah/internal/wire"
 )
@@ -23,6 +25,9 @@ func (a *API) submit(r *request) (any, error) {
 	action := r.query.Get("action")
 	if !slices.Contains([]string{"", "start", "dryrun"}, action) {
 		return nil, refuse(codeValue, "action is %q; it must be start or dryrun, or be left out", action)
+	}
+	if kind := r.query.Get("jobtype"); slices.Contains([]string{"pig", "hive", "sqoop", "mapreduce"}, kind) {
+		return nil, refuse(codeValue, "jobtype=%s, a submission with no workflow, is not supported; submit a workflow with that one action", kind)
 	}
 	properties, err := r.properties(a.Account)
 	if err != nil {
@@ -47,6 +52,10 @@ func (a *API) submit(r *request) (any, error) {
 	default:
 		reply.ID, reply.Warnings, err = a.Engine.Submit(r.Context(), properties, action == "start")
 	}
+	// A job's own record tells of any other submission.
+	if auth.CallerFrom(r.Context()).Proxy != nil && action != "dryrun" && err == nil {
+		a.audit(r, reply.ID, joblog.Submit, reply, nil)
+	}
 	return created{reply}, err
 }
 
@@ -58,15 +67,10 @@ func (a *API) list(r *request) (any, error) {
 		}
 		return wire.Submitted{ID: id}, err
 	}
-	kind, err := r.jobType()
-	if err != nil {
-		return nil, err
+	if r.query.Has("bulk") {
+		return nil, refuse(codeParameter, "bulk queries are not supported; read a bundle's coordinators, and each one's actions with a filter")
 	}
-	filter, err := parseFilter(kind, r.query.Get("filter"), time.Now())
-	if err != nil {
-		return nil, err
-	}
-	page, err := r.page(defaultPage)
+	kind, filter, page, err := r.selection()
 	switch {
 	case err != nil:
 		return nil, err
@@ -81,6 +85,17 @@ func (a *API) list(r *request) (any, error) {
 		reply.Workflows = append(reply.Workflows, a.summary(w, zone))
 	}
 	return reply, err
+}
+
+// selection reads which jobs a list or a bulk command is about.
+func (r *request) selection() (kind job.Kind, filter store.Filter, page store.Page, err error) {
+	if kind, err = r.jobType(); err == nil {
+		filter, err = parseFilter(kind, r.query.Get("filter"), time.Now())
+	}
+	if err == nil {
+		page, err = r.page(defaultPage)
+	}
+	return kind, filter, page, err
 }
 
 func (r *request) jobType() (job.Kind, error) {

@@ -16,6 +16,7 @@ import (
 	"howdah/hpdl/props"
 	"howdah/internal/app"
 	"howdah/internal/auth"
+	"howdah/internal/javazones"
 	"howdah/internal/store"
 )
 
@@ -23,6 +24,7 @@ import (
 type request struct {
 	*http.Request
 	query url.Values
+	began time.Time
 }
 
 func newRequest(w http.ResponseWriter, r *http.Request) (*request, error) {
@@ -41,12 +43,13 @@ func newRequest(w http.ResponseWriter, r *http.Request) (*request, error) {
 			return nil, refuse(codeParameter, "the URL holds %q, which is not UTF-8 text", text)
 		}
 	}
-	return &request{Request: r, query: query}, nil
+	return &request{Request: r, query: query, began: time.Now()}, nil
 }
 
 // user is who gave a command.
-func (r *request) user(account string) string {
-	caller := auth.CallerFrom(r.Context())
+func (r *request) user(account string) string { return nameOf(auth.CallerFrom(r.Context()), account) }
+
+func nameOf(caller auth.Caller, account string) string {
 	switch {
 	case caller.User != "":
 		return caller.User
@@ -56,16 +59,25 @@ func (r *request) user(account string) string {
 	return "an anonymous caller"
 }
 
-// properties reads the body. The caller's name overrides any user.name in it.
-func (r *request) properties(account string) (*props.Set, error) {
+// xml reads the body, which is what the messages call it.
+func (r *request) xml(what string) ([]byte, error) {
 	if mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); mediaType != "application/xml" {
-		return nil, refuse(codeContentType, "send the job's properties as a Hadoop <configuration>, with Content-Type: application/xml")
+		return nil, refuse(codeContentType, "send %s with Content-Type: application/xml", what)
 	}
 	body, err := io.ReadAll(r.Body)
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, refuse(hpdl.E0736, "the job's properties are over %d bytes", hpdl.MaxDocumentSize)
+		return nil, refuse(hpdl.E0736, "the request is over %d bytes", hpdl.MaxDocumentSize)
 	} else if err != nil {
 		return nil, refuse(codeParameter, "the request was cut short: %v", err)
+	}
+	return body, nil
+}
+
+// properties reads the body. The caller's name overrides any user.name in it.
+func (r *request) properties(account string) (*props.Set, error) {
+	body, err := r.xml("the job's properties as a Hadoop <configuration>,")
+	if err != nil {
+		return nil, err
 	}
 	properties, err := props.ParseXML("the request", body)
 	if err != nil {
@@ -118,8 +130,10 @@ func (r *request) zone() *time.Location {
 		_, offset := at.Zone()
 		return time.FixedZone(name, offset)
 	}
-	if zone, err := time.LoadLocation(name); err == nil && name != "" && name != "Local" {
-		return zone
+	if name != "" && name != "Local" {
+		if zone, err := time.LoadLocation(cmp.Or(javazones.Find(name).Rules, name)); err == nil {
+			return zone
+		}
 	}
 	return time.FixedZone("GMT", 0)
 }

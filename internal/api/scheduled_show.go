@@ -59,11 +59,11 @@ func (a *API) showCoordinator(r *request, id job.ID, action string) (any, error)
 	case what == "progress":
 		return a.coordinatorProgress(r, id)
 	default:
-		return nil, refuse(codeValue, "show is %q; it must be info, status, definition, allruns, missing-dependencies, summary or progress", what)
+		return nil, refuse(codeValue, "show is %q; it must be info, status, definition, log, errorlog, auditlog, allruns, missing-dependencies, summary or progress", what)
 	}
 }
 
-func definitionXML(source []byte, masker secret.Masker) (any, error) {
+func definitionXML(source []byte, masker secret.Masker) (document, error) {
 	// Masking needs the text, whatever encoding the file has.
 	text, err := hpdl.ToUTF8(source)
 	return document{"application/xml;charset=UTF-8", []byte(masker.Text(text))}, err
@@ -199,7 +199,7 @@ func (a *API) showBundle(r *request, id job.ID) (any, error) {
 		}
 		return a.summarizeBundle(r.Context(), id)
 	default:
-		return nil, refuse(codeValue, "show is %q; it must be info, status, definition, summary or progress", what)
+		return nil, refuse(codeValue, "show is %q; it must be info, status, definition, log, errorlog, auditlog, summary or progress", what)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/url"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -57,6 +58,8 @@ type Caller struct {
 	Owner bool
 	// User is the name given as user.name, or empty. For an Owner it is only a label for the job's user.
 	User string
+	// Proxy is set if the request has doAs. User is then that name, and Proxy the caller itself.
+	Proxy *Caller
 }
 
 type callerKey struct{}
@@ -133,7 +136,9 @@ func (g *Guard) Wrap(next http.Handler) http.Handler {
 }
 
 func (g *Guard) identify(w http.ResponseWriter, r *http.Request) (Caller, *Refusal) {
-	caller := Caller{User: r.URL.Query().Get("user.name")}
+	// net/url would drop a parameter that holds a raw semicolon.
+	query, _ := url.ParseQuery(strings.ReplaceAll(r.URL.RawQuery, ";", "%3B")) // The API refuses a query that cannot be read.
+	caller := Caller{User: query.Get("user.name")}
 	if g.cfg.Mode != Simple {
 		if refusal := g.checkCredential(r); refusal != nil {
 			return Caller{}, refusal
@@ -141,18 +146,30 @@ func (g *Guard) identify(w http.ResponseWriter, r *http.Request) (Caller, *Refus
 		caller.Owner = true
 	} else if caller.User == "" {
 		caller.User = rememberedUser(r)
-	} else if validUser(caller.User) {
+	} else if ValidUser(caller.User) {
 		rememberUser(w, caller.User)
 	}
-	if !validUser(caller.User) {
-		return Caller{}, &Refusal{http.StatusBadRequest, fmt.Sprintf(
-			"user.name must be an account's name: at most %d bytes, with no slash or control character", maxUserLength)}
+	if !ValidUser(caller.User) {
+		return Caller{}, badName("user.name")
 	}
-	return caller, nil
+	// Whoever is admitted may give any user.name, so doAs grants nothing more.
+	switch doAs := query["doAs"]; {
+	case doAs == nil:
+		return caller, nil
+	case len(doAs) > 1 || doAs[0] == "" || !ValidUser(doAs[0]):
+		return Caller{}, badName("doAs")
+	default:
+		return Caller{Owner: caller.Owner, User: doAs[0], Proxy: &caller}, nil
+	}
 }
 
-// validUser keeps out names that could escape from a path such as /user/NAME, or forge a line of a log.
-func validUser(name string) bool {
+func badName(parameter string) *Refusal {
+	return &Refusal{http.StatusBadRequest, fmt.Sprintf(
+		"%s must be an account's name: at most %d bytes, with no slash or control character", parameter, maxUserLength)}
+}
+
+// ValidUser keeps out names that could escape from a path such as /user/NAME, or forge a line of a log.
+func ValidUser(name string) bool {
 	return len(name) <= maxUserLength && utf8.ValidString(name) && name != "." && name != ".." &&
 		!strings.ContainsFunc(name, func(r rune) bool { return r == '/' || unicode.IsControl(r) })
 }

@@ -81,8 +81,8 @@ func TestTokenIsTheDefault(t *testing.T) {
 	token, err := ReadToken(s.dir)
 	require.NoError(t, err)
 
-	assert.Equal(t, "{true }", s.call("POST /jobs", s.bearer).Body.String())
-	assert.Equal(t, "{true ann}", s.call("PUT /job?filter=a;b&user.name=ann", basic("anyone:"+token)).Body.String())
+	assert.Equal(t, "{true  <nil>}", s.call("POST /jobs", s.bearer).Body.String())
+	assert.Equal(t, "{true ann <nil>}", s.call("PUT /job?filter=a;b&user.name=ann", basic("anyone:"+token)).Body.String())
 	for _, header := range []string{
 		"Accept: */*", "Authorization: Bearer ", s.bearer + "x", basic(token + ":"), "Authorization: Digest " + token,
 		"Cookie: howdah_session_11000=" + token, "Cookie: hadoop.auth=u=ann",
@@ -121,11 +121,11 @@ func TestOptionsNeedsNoCredentialAndReachesNothing(t *testing.T) {
 
 func TestSimpleBelievesUserName(t *testing.T) {
 	s := newServer(t, Simple, local)
-	assert.Equal(t, "{false }", s.call("POST /jobs").Body.String())
-	assert.Equal(t, "{false ann}", s.call("POST /jobs?user.name=ann").Body.String())
+	assert.Equal(t, "{false  <nil>}", s.call("POST /jobs").Body.String())
+	assert.Equal(t, "{false ann <nil>}", s.call("POST /jobs?user.name=ann").Body.String())
 	cookie := cookieFrom(s.call("OPTIONS /versions?user.name=a%26b"))
-	assert.Equal(t, "{false a&b}", s.call("POST /jobs", cookie).Body.String())
-	assert.Equal(t, "{false ann}", s.call("POST /jobs?user.name=ann", cookie).Body.String())
+	assert.Equal(t, "{false a&b <nil>}", s.call("POST /jobs", cookie).Body.String())
+	assert.Equal(t, "{false ann <nil>}", s.call("POST /jobs?user.name=ann", cookie).Body.String())
 	for _, name := range []string{"..", "a/b", "a%0Ab", "%FF", strings.Repeat("a", 256)} {
 		assert.Equal(t, http.StatusBadRequest, s.call("GET /jobs?user.name="+name).Code, name)
 	}
@@ -211,4 +211,21 @@ func TestOtherOriginsAreKeptOut(t *testing.T) {
 func TestAnyHostIsAllowedOffLoopback(t *testing.T) {
 	s := newServer(t, Token, "0.0.0.0:11000")
 	assert.Equal(t, http.StatusOK, s.call("GET /jobs", s.bearer, "Host: howdah.example").Code)
+}
+
+func TestDoAsIsHonouredOrRefused(t *testing.T) {
+	s := newServer(t, Simple, local)
+	for query, want := range map[string]Caller{
+		"user.name=hue&doAs=ann": {User: "ann", Proxy: &Caller{User: "hue"}},
+		"doAs=a;b":               {User: "a;b", Proxy: &Caller{}},
+	} {
+		caller, refusal := s.identify(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/?"+query, nil))
+		require.Nil(t, refusal)
+		assert.Equal(t, want, caller)
+	}
+	for _, query := range []string{"doAs=", "doAs=..", "doAs=a/b", "doAs=a&doAs=b"} {
+		_, refusal := s.identify(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/?"+query, nil))
+		require.NotNil(t, refusal, query)
+		assert.Equal(t, http.StatusBadRequest, refusal.Status)
+	}
 }

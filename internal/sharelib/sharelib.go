@@ -73,6 +73,9 @@ func NewCatalog(files *filesystem.Registry, path, mappingFile string) *Catalog {
 	return &Catalog{files: files, user: name, path: cmp.Or(path, "/user/"+name+"/share/lib"), mappingFile: mappingFile}
 }
 
+// Path is where the sharelib is, perhaps without a scheme.
+func (c *Catalog) Path() string { return c.path }
+
 type listing struct {
 	sync.Mutex
 	sharelib *Sharelib

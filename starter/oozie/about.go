@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"runtime"
 	"runtime/debug"
-	"strings"
+
+	"howdah/internal/javazones"
 )
 
 // oozieVersion is the release whose command line this is.
@@ -49,10 +50,9 @@ func (c *call) timeZones() error {
 		Name string `json:"name"`
 	}
 	var zones []entry
-	for z := range javaZones() {
-		// Their signs are the opposite of what people expect.
-		if !strings.HasPrefix(z.id, "Etc/GMT") {
-			zones = append(zones, entry{z.id, z.standard})
+	for z := range javazones.All() {
+		if z.Offered() {
+			zones = append(zones, entry{z.ID, z.Standard})
 		}
 	}
 	c.present(zones, func() {

@@ -54,8 +54,9 @@ func (c *call) setSystemMode() error {
 	if !slices.Contains(systemModes, m.SystemMode) {
 		return fmt.Errorf("-systemmode is %q; it must be NORMAL, NOWEBSERVICE or SAFEMODE", m.SystemMode)
 	}
-	_, err := c.read(put(admin+"status", "systemmode", m.SystemMode))
+	reply, _, err := fetch[outcome](c, put(admin+"status", "systemmode", m.SystemMode))
 	if err == nil {
+		c.Diagnose(reply.Warnings)
 		c.present(m, func() { c.out.mode(m) })
 	}
 	return err
@@ -162,5 +163,15 @@ func (c *call) purge() error {
 	for _, name := range names {
 		query = append(query, name, given[name])
 	}
-	return show(c, put(admin+"purge", query...), func(reply struct{ Purge javaText }) { c.out.line(string(reply.Purge)) })
+	return show(c, put(admin+"purge", query...), func(reply struct {
+		Purge javaText
+		// Oozie does not count.
+		Workflows             *int
+		Coordinators, Bundles int
+	}) {
+		c.out.line(string(reply.Purge))
+		if reply.Workflows != nil {
+			c.Say("removed: workflows %d, coordinators %d, bundles %d", *reply.Workflows, reply.Coordinators, reply.Bundles)
+		}
+	})
 }

@@ -106,10 +106,18 @@ func (c *call) commandJobs(command string) error {
 		return errors.New("-filter is empty")
 	}
 	r := put("v2/jobs", c.page("action", command, "filter", c.get("filter"), "jobtype", c.getOr("jobtype", "wf"))...)
-	return show(c, r, func(page client.Jobs) {
+	return show(c, r, func(reply struct {
+		client.Jobs
+		// Howdah lists only the jobs that changed, and names the rest here.
+		Unchanged []struct{ ID, Status string }
+	}) {
+		page := reply.Jobs
+		for _, other := range reply.Unchanged {
+			c.Say("warning: -%s changed nothing: %s is %s", command, other.ID, other.Status)
+		}
 		count := len(page.Workflows) + len(page.Coordinators) + len(page.Bundles)
-		if limit := max(c.number("len", 0), 0); count >= cmp.Or(limit, pageLength) {
-			c.Say("warning: -%s stops at %d jobs, and more may match; raise -len to reach them", command, count)
+		if limit := max(c.number("len", 0), 0); count+len(reply.Unchanged) >= cmp.Or(limit, pageLength) {
+			c.Say("warning: -%s stops at %d jobs, and more may match; raise -len to reach them", command, count+len(reply.Unchanged))
 		}
 		if count == 0 {
 			c.out.line("bulk modify command did not modify any jobs")

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"howdah/internal/client"
+	"howdah/internal/javazones"
 )
 
 func parse(v verb, line string) (arguments, error) {
@@ -90,10 +91,10 @@ func TestTimesHaveJavasZoneNames(t *testing.T) {
 }
 
 func TestEveryListedZoneHasRules(t *testing.T) {
-	for z := range javaZones() {
-		_, found := findZone(z.id)
+	for z := range javazones.All() {
+		_, found := findZone(z.ID)
 		// tzdata has dropped the SystemV zones.
-		assert.Equal(t, !strings.HasPrefix(z.id, "SystemV/"), found, z.id)
+		assert.Equal(t, !strings.HasPrefix(z.ID, "SystemV/"), found, z.ID)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"howdah/hpdl"
+	"howdah/internal/javazones"
 )
 
 // An option is a word such as -info.
@@ -263,8 +264,8 @@ func (v verb) complete(_ *cobra.Command, words []string, begun string) (offers [
 	case strings.HasPrefix(begun, "-"):
 		candidates = v.spellings("-")
 	case previous.value == "ZONE":
-		for z := range javaZones() {
-			candidates = append(candidates, z.id)
+		for z := range javazones.All() {
+			candidates = append(candidates, z.ID)
 		}
 	case previous.value == "DIR":
 		return nil, cobra.ShellCompDirectiveFilterDirs

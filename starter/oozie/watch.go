@@ -84,11 +84,19 @@ func (c *call) watchInfo(id string) error {
 
 // watchLog prints what has been added to a log.
 func (c *call) watchLog(r client.Request) error {
-	var seen string
+	// A line may turn up between older ones, so what is new is not always a suffix.
+	seen := map[string]int{}
 	return c.untilEnd(c.id(), func() error {
 		content, err := c.read(r)
-		if added := strings.TrimPrefix(string(content), seen); err == nil && added != "" {
-			seen = string(content)
+		var fresh strings.Builder
+		counts := map[string]int{}
+		for line := range strings.Lines(string(content)) {
+			if counts[line]++; counts[line] > seen[line] {
+				seen[line]++
+				fresh.WriteString(line)
+			}
+		}
+		if added := fresh.String(); added != "" {
 			c.present(map[string]string{c.operation.name: added}, func() { c.out.text(added) })
 		}
 		return err

@@ -2,9 +2,7 @@ package oozie
 
 import (
 	"cmp"
-	_ "embed"
 	"fmt"
-	"iter"
 	"os"
 	"regexp"
 	"strconv"
@@ -12,32 +10,16 @@ import (
 	"time"
 
 	"howdah/internal/client"
+	"howdah/internal/javazones"
 )
-
-// zoneNames has a line for each zone of Java 8: its id, the name of its rules in tzdata, and its short names in winter
-// and summer. tzdata has dropped many of those names, and writes +08 where Oozie prints SGT. testdata/Zones.java makes it.
-//
-//go:embed zones.txt
-var zoneNames string
 
 // zone is a time zone with Java's names for it, if Java has any.
 type zone struct {
-	id, rules, standard, daylight string
-	location                      *time.Location
+	standard, daylight string
+	location           *time.Location
 }
 
 var gmt = zone{standard: "GMT", location: time.UTC}
-
-// javaZones yields zones whose locations are not loaded.
-func javaZones() iter.Seq[zone] {
-	return func(yield func(zone) bool) {
-		for line := range strings.Lines(zoneNames) {
-			if f := strings.Fields(line); !yield(zone{id: f[0], rules: f[1], standard: f[2], daylight: f[3]}) {
-				return
-			}
-		}
-	}
-}
 
 // findZone knows what java.util.TimeZone does, and zones that are newer than Java's list.
 func findZone(id string) (z zone, found bool) {
@@ -50,14 +32,10 @@ func findZone(id string) (z zone, found bool) {
 		name := fmt.Sprintf("GMT%s%02s:%02s", m[1], m[2], m[3])
 		return zone{location: time.FixedZone(name, hours*3600+minutes*60)}, true
 	}
-	for known := range javaZones() {
-		if known.id == id {
-			z = known
-			break
-		}
-	}
+	known := javazones.Find(id)
+	z = zone{standard: known.Standard, daylight: known.Daylight}
 	var err error
-	if z.location, err = time.LoadLocation(cmp.Or(z.rules, id)); err != nil || id == "" {
+	if z.location, err = time.LoadLocation(cmp.Or(known.Rules, id)); err != nil || id == "" {
 		return gmt, false
 	}
 	return z, true

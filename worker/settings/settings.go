@@ -44,6 +44,8 @@ type Settings struct {
 	// HistoryRetention is how long Temporal keeps the history of a job that has ended.
 	HistoryRetention time.Duration `mapstructure:"history-retention" default:"168h"`
 
+	Retention Retention `mapstructure:"retention"`
+
 	// Map holds URI=DIR pairs.
 	Map        []string `mapstructure:"map"`
 	Hadoop     Hadoop   `mapstructure:"hadoop"`

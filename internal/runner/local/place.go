@@ -23,6 +23,8 @@ type place struct {
 	lockFile string
 }
 
+const jobsDir = "jobs"
+
 func placeOf(dir string, a runner.Attempt) place {
 	return placeNamed(dir, runner.JobFolder(a.JobID), a.Folder())
 }
@@ -31,7 +33,7 @@ func placeNamed(dir, job, attempt string) place {
 	id := job + "@" + attempt
 	return place{
 		id:       id,
-		folder:   launcher.Folder(filepath.Join(dir, "jobs", job, attempt)),
+		folder:   launcher.Folder(filepath.Join(dir, jobsDir, job, attempt)),
 		lockFile: filepath.Join(dir, locksDir, id),
 	}
 }
@@ -99,19 +101,27 @@ func (p place) stop(ctx context.Context, barred bool) error {
 
 // clear removes all that a spec put in the folder.
 func (p place) clear() error {
-	work := p.folder.WorkDir()
-	err := os.RemoveAll(work)
+	return errors.Join(removeTree(p.folder.WorkDir()), os.RemoveAll(p.folder.SpecFile()))
+}
+
+// RemoveJob removes the folders, with the logs, of all the attempts of a job whose work has stopped for good.
+func (r *Runner) RemoveJob(jobID string) error {
+	return removeTree(filepath.Join(r.config.Dir, jobsDir, runner.JobFolder(jobID)))
+}
+
+func removeTree(dir string) error {
+	err := os.RemoveAll(dir)
 	if errors.Is(err, fs.ErrPermission) {
 		// Commands leave read-only folders, as Go's module cache does. The walk follows no link.
-		_ = filepath.WalkDir(work, func(name string, entry fs.DirEntry, err error) error {
+		_ = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, err error) error {
 			if err == nil && entry.IsDir() {
 				_ = os.Chmod(name, 0o700)
 			}
 			return nil
 		})
-		err = os.RemoveAll(work)
+		err = os.RemoveAll(dir)
 	}
-	return errors.Join(err, os.RemoveAll(p.folder.SpecFile()))
+	return err
 }
 
 // until polls for something that gives no notice, quickly at first.

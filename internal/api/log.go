@@ -1,0 +1,154 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"howdah/internal/auth"
+	"howdah/internal/engine"
+	"howdah/internal/job"
+	"howdah/internal/joblog"
+	"howdah/internal/store"
+	"howdah/internal/wire"
+)
+
+const plainText = "text/plain;charset=UTF-8"
+
+// auditedParameters are those that say what a command is to do.
+var auditedParameters = []string{"value", "type", "scope", "coord-scope", "date-scope", "refresh", "nocleanup", "failed", "dryrun", "filter"}
+
+// audit records a command that has been answered with reply or err. It cannot undo it, so a failure is only logged.
+func (a *API) audit(r *request, id job.ID, operation string, reply any, err error) {
+	entry := store.Audit{At: r.began, User: r.user(a.Account), Operation: job.CutMessage(operation), HTTPStatus: http.StatusOK}
+	entry.Address, _, _ = net.SplitHostPort(r.RemoteAddr)
+	if proxy := auth.CallerFrom(r.Context()).Proxy; proxy != nil {
+		entry.Proxy = nameOf(*proxy, a.Account)
+	}
+	var parameters []string
+	for _, name := range auditedParameters {
+		if value := r.query.Get(name); value != "" {
+			parameters = append(parameters, name+"="+value)
+		}
+	}
+	entry.Parameter = job.CutMessage(strings.Join(parameters, " "))
+	switch reply := reply.(type) {
+	case job.Effect:
+		entry.Idle = !reply.Changed
+	case wire.ActionsReply:
+		entry.Idle = !reply.Changed
+	}
+	if operation == joblog.Submit {
+		entry.HTTPStatus = http.StatusCreated
+	}
+	if err != nil {
+		refusal := describe(err)
+		entry.Idle, entry.HTTPStatus, entry.ErrorCode, entry.ErrorMessage = false, refusal.Status, string(refusal.Code), job.CutMessage(refusal.Message)
+	}
+	if err := a.Engine.Store.AddAudit(context.WithoutCancel(r.Context()), id, entry); err != nil {
+		a.Log.Error("cannot record a command in the audit log", "job", id, "user", entry.User, "cause", err)
+	}
+}
+
+func (a *API) log(r *request, id job.ID, node, what string) (any, error) {
+	if what != "log" && r.version() < 2 {
+		return nil, refuse(codeParameter, "show=%s needs v2 of the API", what)
+	}
+	log, err := a.readLog(r, id, node, what == "auditlog")
+	if err != nil {
+		return nil, err
+	}
+	filter, err := joblog.ParseFilter(r.query.Get("logfilter"), log.Created, time.Now())
+	if err != nil {
+		return nil, refuse(codeParameter, "%v", err)
+	}
+	filter.OnlyTrouble = what == "errorlog"
+	return document{plainText, log.Text(filter, a.Masker(r.Context(), string(id)))}, nil
+}
+
+func (a *API) readLog(r *request, id job.ID, node string, onlyAudit bool) (*joblog.Log, error) {
+	ctx, from := r.Context(), a.Engine.Store
+	var log *joblog.Log
+	var addHistory func() error
+	switch id.Kind() {
+	case job.KindWorkflow:
+		w, err := a.Engine.Workflow(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		log, addHistory = joblog.OfWorkflow(w), func() error { return log.AddWorkflow(ctx, from, w) }
+	case job.KindCoordinator:
+		c, err := a.Engine.Coordinator(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		log, addHistory = joblog.OfScheduled(c.Scheduled), func() error {
+			actions, err := a.loggedActions(r, id)
+			log.AddCoordinator(c, actions)
+			return err
+		}
+	case job.KindBundle:
+		b, err := a.Engine.Bundle(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		log, addHistory = joblog.OfScheduled(b.Scheduled), func() error { return log.AddBundle(ctx, from, b) }
+	}
+	commands, err := from.Audits(ctx, id)
+	switch {
+	case err != nil:
+	case onlyAudit:
+		log.AddAudit(commands)
+	default:
+		log.AddCommands(commands)
+		err = addHistory()
+		log.Narrow(node, r.query.Get("scope") != "")
+	}
+	return log, err
+}
+
+func (a *API) loggedActions(r *request, id job.ID) ([]store.CoordinatorAction, error) {
+	if r.query.Get("scope") == "" {
+		return a.Engine.Store.CoordinatorActions(r.Context(), id, store.ActionFilter{}, store.Everything)
+	}
+	scope, err := r.scope()
+	if err != nil {
+		return nil, err
+	}
+	return a.Engine.Select(r.Context(), id, scope, nil)
+}
+
+// retries lists the attempts at an action, in its latest run, that were followed by another.
+func (a *API) retries(r *request, id job.ID, node string) (any, error) {
+	if r.version() < 2 {
+		return nil, refuse(codeParameter, "show=retries needs v2 of the API")
+	}
+	action, err := a.Engine.Store.Action(r.Context(), id, node)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, refuse(engine.CodeNoAction, "there is no workflow action %q; give its id as JOB@NODE", r.PathValue("id"))
+	} else if err != nil {
+		return nil, err
+	}
+	attempts, err := a.Engine.Store.EndedAttempts(r.Context(), id, node)
+	type retry struct {
+		Attempt    string  `json:"attempt"`
+		StartTime  *string `json:"startTime"`
+		EndTime    *string `json:"endTime"`
+		ConsoleURL string  `json:"consoleUrl,omitempty"`
+		ChildIDs   string  `json:"externalChildIDs,omitempty"`
+	}
+	retries, zone := []retry{}, r.zone()
+	for _, attempt := range attempts {
+		// A transient fault is tried again without using up retry-max.
+		failure := attempt.Outcome.Failure
+		if attempt.Run == action.Run && len(retries) < action.UserRetryCount && failure != nil && failure.Class != job.ClassTransient {
+			external := attempt.Outcome.External
+			retries = append(retries, retry{strconv.Itoa(len(retries) + 1), date(attempt.Started, zone), date(attempt.Ended, zone), external.ConsoleURL, external.ChildIDs})
+		}
+	}
+	return map[string]any{"retries": retries}, err
+}

@@ -1,0 +1,74 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"howdah/internal/job"
+)
+
+// Audit is the record of a command that a job was given.
+type Audit struct {
+	At      time.Time `json:"at"`
+	Address string    `json:"address,omitempty"`
+	User    string    `json:"user"`
+	// Proxy is who acted as the user, if anyone did.
+	Proxy     string `json:"proxy,omitempty"`
+	Operation string `json:"operation"`
+	Parameter string `json:"parameter,omitempty"`
+	// Idle says that the command was taken, and did not fit the job's state.
+	Idle         bool   `json:"idle,omitempty"`
+	HTTPStatus   int    `json:"httpStatus"`
+	ErrorCode    string `json:"errorCode,omitempty"`
+	ErrorMessage string `json:"errorMessage,omitempty"`
+}
+
+// AddAudit records a command, unless there is no such job.
+func (s *Store) AddAudit(ctx context.Context, id job.ID, a Audit) error {
+	sealed, err := s.seal(a)
+	if err != nil {
+		return err
+	}
+	return s.write(ctx, func(tx session) error {
+		_, err := tx.exec(`INSERT INTO audit (job_id, given, sealed) SELECT id, ?, ? FROM `+jobTable(id.Kind())+` WHERE id = ?`, toMicros(a.At), sealed, id)
+		return err
+	})
+}
+
+func jobTable(kind job.Kind) string {
+	if kind == job.KindWorkflow {
+		return "workflow_jobs"
+	}
+	return "scheduled_jobs"
+}
+
+// Audits returns a job's commands, oldest first.
+func (s *Store) Audits(ctx context.Context, id job.ID) ([]Audit, error) {
+	var rows [][]byte
+	if err := s.read(ctx).list(&rows, `SELECT sealed FROM audit WHERE job_id = ? ORDER BY given`, id); err != nil {
+		return nil, err
+	}
+	return convert(rows, func(sealed []byte) (a Audit, err error) {
+		err = s.unseal(sealed, &a)
+		return a, err
+	})
+}
+
+// EndedAttempts returns the attempts that have an outcome, of all the job's runs, in the order of their ends.
+// With a node's name it returns only that node's.
+func (s *Store) EndedAttempts(ctx context.Context, id job.ID, node string) ([]job.Attempt, error) {
+	type runAttemptRow struct {
+		attemptRow
+		Run int
+	}
+	var rows []runAttemptRow
+	if err := s.read(ctx).list(&rows, `SELECT run, node, number, runner, sealed FROM attempts
+		WHERE job_id = ? AND ended > 0 AND ? IN (node, '') ORDER BY ended, number`, id, node); err != nil {
+		return nil, err
+	}
+	return convert(rows, func(row runAttemptRow) (job.Attempt, error) {
+		a := job.Attempt{AttemptKey: job.AttemptKey{RunKey: job.RunKey{ID: id, Run: row.Run}, Node: row.Node, Number: row.Number}, Runner: row.Runner}
+		err := s.unseal(row.Sealed, &a)
+		return a, err
+	})
+}
