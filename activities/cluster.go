@@ -6,6 +6,7 @@ import (
 	"io/fs"
 
 	"howdah/internal/app"
+	"howdah/internal/dataset"
 	"howdah/internal/filesystem"
 	"howdah/internal/hadoop/conf"
 )
@@ -74,7 +75,7 @@ func (c cluster) DirSize(text string) (int64, error) {
 }
 
 func (c cluster) PartitionExists(uri string) (bool, error) {
-	return false, errors.New("no Hive metastore is set up, so hcat:exists cannot look for " + uri)
+	return dataset.Access{Place: c.place}.PartitionExists(c.ctx, uri)
 }
 
 func (c cluster) HadoopConf(hostPort, name string) (string, error) {

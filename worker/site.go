@@ -11,6 +11,7 @@ import (
 	"howdah/internal/filesystem/viewfs"
 	"howdah/internal/filesystem/webhdfs"
 	"howdah/internal/hadoop/conf"
+	"howdah/internal/hadoop/hive"
 	"howdah/worker/settings"
 )
 
@@ -41,13 +42,13 @@ func newSite(s settings.Settings, allowLocal bool) (*app.Site, error) {
 	return site, local.Map(site.Files, s.StateDir, mappings)
 }
 
-// addClusters lets the site reach Hadoop's file systems.
+// addClusters lets the site reach Hadoop's file systems and Hive's metastores.
 func addClusters(site *app.Site, s settings.Settings) (conf.Clusters, error) {
 	clusters, err := conf.LoadClusters(s.Hadoop.Configurations...)
 	if err != nil {
 		return nil, fmt.Errorf("reading Hadoop's configuration: %w", err)
 	}
-	site.Hadoop = clusters
+	site.Hadoop, site.Metastore = clusters, new(hive.Client)
 	hdfs.Register(site.Files, clusters)
 	webhdfs.Register(site.Files, clusters)
 	viewfs.Register(site.Files, clusters)

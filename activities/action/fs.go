@@ -132,6 +132,9 @@ func (f *fsAction) find(ctx context.Context, text string) (filesystem.FileSystem
 }
 
 func (f *fsAction) do(ctx context.Context, command hpdl.FSCommand) error {
+	if isDrop(command) {
+		return f.drop(ctx, command, f.conf)
+	}
 	fsys, path, err := f.find(ctx, command.Path.Value)
 	if err != nil {
 		return err
@@ -248,14 +251,7 @@ func (f *fsAction) setrep(ctx context.Context, fsys filesystem.FileSystem, path 
 // prepare runs a launcher action's <prepare>. It is safe to repeat until the action has been submitted.
 func (a *Attempt) prepare(ctx context.Context, place app.Place, commands []hpdl.FSCommand, conf *props.Set) error {
 	for _, command := range commands {
-		fsys, path, err := place.Find(ctx, command.Path.Value)
-		if err == nil && command.Op == hpdl.Delete {
-			// Oozie's launcher never uses the trash, whatever skip-trash says.
-			command.SkipTrash = true
-			err = a.delete(ctx, fsys, path, command, conf)
-		} else if err == nil {
-			err = mkdir(ctx, fsys, path)
-		}
+		err := a.prepareOne(ctx, place, command, conf)
 		if err == nil {
 			continue
 		}
@@ -272,4 +268,21 @@ func (a *Attempt) prepare(ctx context.Context, place app.Place, commands []hpdl.
 		return job.Fail(job.ClassError, failure.Code, "prepare: %s", failure.Message)
 	}
 	return nil
+}
+
+func (a *Attempt) prepareOne(ctx context.Context, place app.Place, command hpdl.FSCommand, conf *props.Set) error {
+	// Oozie's launcher never uses the trash, whatever skip-trash says.
+	command.SkipTrash = true
+	if isDrop(command) {
+		return a.drop(ctx, command, conf)
+	}
+	fsys, path, err := place.Find(ctx, command.Path.Value)
+	switch {
+	case err != nil:
+		return err
+	case command.Op == hpdl.Delete:
+		return a.delete(ctx, fsys, path, command, conf)
+	default:
+		return mkdir(ctx, fsys, path)
+	}
 }

@@ -17,9 +17,8 @@ const deleteToTrash = "howdah.delete.trash"
 
 // delete removes what matches the pattern. If the guards refuse any match, it removes none.
 func (a *Attempt) delete(ctx context.Context, fsys filesystem.FileSystem, pattern filesystem.Path, command hpdl.FSCommand, conf *props.Set) error {
-	if expression, hollow := a.Resolved.Hollow[command.Path.Value]; hollow {
-		return job.Fail(job.ClassError, codeDeleteRefused,
-			"refusing to delete %s, because %s came out empty, wholly or in part; give it a value, or pass over this action with a decision", pattern, expression)
+	if err := a.refuseHollow(command); err != nil {
+		return err
 	}
 	matches, err := filesystem.Glob(ctx, fsys, pattern)
 	if err != nil || len(matches) == 0 {
@@ -28,13 +27,25 @@ func (a *Attempt) delete(ctx context.Context, fsys filesystem.FileSystem, patter
 	if err := a.guard(ctx, fsys, matches...); err != nil {
 		return err
 	}
-	trash := !command.SkipTrash || app.Flag(conf, deleteToTrash, app.Flag(a.App.Properties, deleteToTrash, false))
+	trash := a.usesTrash(command, conf)
 	for _, match := range matches {
 		if err := a.remove(ctx, fsys, match.Path, trash); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (a *Attempt) refuseHollow(command hpdl.FSCommand) error {
+	if expression, hollow := a.Resolved.Hollow[command.Path.Value]; hollow {
+		return job.Fail(job.ClassError, codeDeleteRefused,
+			"refusing to delete %s, because %s came out empty, wholly or in part; give it a value, or pass over this action with a decision", command.Path.Value, expression)
+	}
+	return nil
+}
+
+func (a *Attempt) usesTrash(command hpdl.FSCommand, conf *props.Set) bool {
+	return !command.SkipTrash || app.Flag(conf, deleteToTrash, app.Flag(a.App.Properties, deleteToTrash, false))
 }
 
 func (a *Attempt) remove(ctx context.Context, fsys filesystem.FileSystem, path filesystem.Path, trash bool) error {

@@ -8,6 +8,7 @@ import (
 	"howdah/coordinator"
 	"howdah/coordinator/machine"
 	"howdah/hpdl"
+	"howdah/internal/dataset"
 	"howdah/internal/filesystem"
 	"howdah/internal/job"
 )
@@ -98,7 +99,9 @@ func (c *Catalog) decide(ctx context.Context, key job.ActionKey, bundle job.ID, 
 	other, err := c.store.OtherWriter(ctx, key, bundle, path.String())
 	read := application.locate(inputs)
 	switch {
-	case slices.ContainsFunc(read, path.Contains):
+	case dataset.IsTable(uri):
+		removal.Why = "it is a whole table"
+	case slices.ContainsFunc(read, path.Contains), readsPartitions(inputs, uri):
 		removal.Why = "the action reads it"
 	case other.Number > 0:
 		removal.Why = fmt.Sprintf("%s also writes it", other)
@@ -114,6 +117,12 @@ func (c *Catalog) decide(ctx context.Context, key job.ActionKey, bundle job.ID, 
 		removal.Path = flag
 	}
 	return removal, err
+}
+
+func readsPartitions(inputs []coordinator.Event, uri string) bool {
+	return slices.ContainsFunc(inputs, func(input coordinator.Event) bool {
+		return slices.ContainsFunc(input.URIs(), func(read string) bool { return dataset.SharePartitions(uri, read) })
+	})
 }
 
 func (application *Application) locate(events []coordinator.Event) (paths []filesystem.Path) {

@@ -11,6 +11,7 @@ import (
 	"howdah/hpdl/props"
 	"howdah/internal/filesystem"
 	"howdah/internal/hadoop/conf"
+	"howdah/internal/hadoop/hive"
 )
 
 // Oozie's codes for faults in a submission, and Howdah's own where Oozie has none.
@@ -35,6 +36,8 @@ type Site struct {
 	CustomNamespaces []string
 	// Hadoop holds the clusters' site files, for hadoop:conf. It is nil where no cluster is reached.
 	Hadoop conf.Clusters
+	// Metastore serves hcat URIs. It too is nil where no cluster is reached.
+	Metastore *hive.Client
 }
 
 // Place is a file system as one user sees it from one folder.
@@ -43,6 +46,8 @@ type Place struct {
 	User  string
 	// Root supplies the scheme and authority that a path lacks.
 	Root filesystem.Path
+	// Metastore is the site's.
+	Metastore *hive.Client
 }
 
 // Find qualifies a path as Hadoop does, where a relative one starts at the user's home, and returns its file system.
@@ -107,7 +112,7 @@ func (s *Site) place(user string, dir filesystem.Path) Place {
 	default:
 		root = dir.Root()
 	}
-	return Place{Files: s.Files, User: user, Root: root}
+	return Place{Files: s.Files, User: user, Root: root, Metastore: s.Metastore}
 }
 
 // FileName is how messages name a file: a local one by its plain path, which an editor can open.

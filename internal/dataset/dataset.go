@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 
+	"howdah/coordinator"
 	"howdah/internal/app"
 	"howdah/internal/filesystem"
 )
@@ -29,6 +30,9 @@ func (a Access) Locate(uri string) filesystem.Path {
 
 // Exists reports whether there is anything at the URI.
 func (a Access) Exists(ctx context.Context, uri string) (bool, error) {
+	if coordinator.IsPartition(uri) {
+		return a.PartitionExists(ctx, uri)
+	}
 	fsys, path, err := a.Place.Find(ctx, uri)
 	if err == nil {
 		_, err = fsys.Stat(ctx, path)
@@ -42,6 +46,13 @@ func (a Access) Exists(ctx context.Context, uri string) (bool, error) {
 // Remove moves what is at the URI to the trash or, in a dry run, only checks that it may. It reports whether there was
 // anything. An *app.DeleteRefusal says why it must stay.
 func (a Access) Remove(ctx context.Context, uri string, dryRun bool) (found bool, err error) {
+	if coordinator.IsPartition(uri) {
+		return a.removePartition(ctx, uri, dryRun)
+	}
+	return a.removePath(ctx, uri, dryRun)
+}
+
+func (a Access) removePath(ctx context.Context, uri string, dryRun bool) (bool, error) {
 	fsys, path, err := a.Place.Find(ctx, uri)
 	if err != nil {
 		return false, err

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"howdah/activities/scheduling"
+	"howdah/coordinator"
 	"howdah/internal/job"
 )
 
@@ -17,6 +18,8 @@ const (
 	probesAtOnce = 8
 	// wholeRest is the least time between two checks of a whole action, which may take many calls.
 	wholeRest = 500 * time.Millisecond
+	// partitionRest is the least time between two looks at a Hive partition, each of which costs the metastore several queries.
+	partitionRest = time.Second
 	// foundRest is how long a coordinator has to act on a hint before it is given again.
 	foundRest = 3 * time.Second
 )
@@ -81,6 +84,8 @@ func (w *Watcher) look(ctx context.Context, probes []*probe) int64 {
 			defer w.mu.Unlock()
 			if p.whole.Number > 0 {
 				p.rest = time.Now().Add(wholeRest)
+			} else if coordinator.IsPartition(p.uri) {
+				p.rest = time.Now().Add(partitionRest)
 			}
 			if found {
 				p.rest = time.Now().Add(foundRest)
