@@ -54,7 +54,7 @@ func (s server) ask(t *testing.T, method string, id job.ID, reply any, query ...
 func (s server) await(t *testing.T, id job.ID, what string, met func(wire.CoordinatorAction) bool) wire.CoordinatorAction {
 	var info wire.Coordinator
 	harness.Eventually(t, what, func() bool {
-		s.ask(t, http.MethodGet, id, &info)
+		s.ask(t, http.MethodGet, id, &info, "len", "1")
 		return len(info.Actions) > 0 && met(info.Actions[0])
 	})
 	return info.Actions[0]

@@ -32,7 +32,8 @@ CREATE TABLE clicks (x INT) PARTITIONED BY (ds STRING, region STRING);
 ALTER TABLE clicks ADD PARTITION (ds='1', region='usa') PARTITION (ds='1', region='eu') PARTITION (ds='10', region='usa')
   PARTITION (ds='a-b', region='x') PARTITION (ds='a.b', region='y') PARTITION (ds='12:00 50%', region='(a+b)')
   PARTITION (ds='prepare', region='usa') PARTITION (ds='prepare', region='eu') PARTITION (ds='trash', region='usa')
-  PARTITION (ds='kept', region='usa') PARTITION (ds='out', region='usa') PARTITION (ds='both', region='usa');
+  PARTITION (ds='kept', region='usa') PARTITION (ds='out', region='usa') PARTITION (ds='both', region='usa')
+  PARTITION (ds='guarded', region='usa');
 CREATE TABLE hourly (x INT) PARTITIONED BY (hr INT);
 ALTER TABLE hourly ADD PARTITION (hr=7);
 CREATE EXTERNAL TABLE outside (x INT) PARTITIONED BY (ds STRING);

@@ -36,14 +36,15 @@ func (w warehouse) testMetastore(t *testing.T) {
 		assert.True(t, found)
 	})
 	t.Run("a drop acts as the user", func(t *testing.T) {
-		stranger := w.data
-		stranger.Place.User = "stranger"
-		fsys, table, err := w.data.Place.Find(t.Context(), w.dir+"/hourly")
+		other := w.data
+		other.Place.User = w.name
+		fsys, folder, err := w.data.Place.Find(t.Context(), w.dir+"/clicks/ds=guarded")
 		require.NoError(t, err)
-		require.NoError(t, fsys.Chmod(t.Context(), table, 0o755))
-		require.NoError(t, fsys.Chmod(t.Context(), table.Parent(), 0o755))
-		assert.ErrorContains(t, stranger.Drop(t.Context(), w.uri+"/hourly"), "stranger")
-		assert.True(t, w.has(t, "hourly/hr=7"))
+		require.NoError(t, fsys.Chmod(t.Context(), folder, 0o755))
+		assert.ErrorContains(t, other.Drop(t.Context(), w.uri+"/clicks/ds=guarded"), "Permission denied: user="+other.Place.User)
+		assert.True(t, w.hasFolder(t, "clicks/ds=guarded/region=usa"))
+		// The metastore has made the user a trash.
+		require.NoError(t, fsys.Delete(t.Context(), folder.Root().Join("user", other.Place.User)))
 	})
 	t.Run("a drop takes what matches and no more", func(t *testing.T) {
 		for _, name := range []string{"clicks/ds=1", "clicks/ds=1", "clicks/ds=a.b", "clicks/region=(a+b)", "outside/ds=1", "missing"} {

@@ -53,7 +53,7 @@ func (s server) testWorkflows(t *testing.T) {
 		assert.False(t, w.has(t, "doomed"))
 	})
 	t.Run("the data may go to the trash", func(t *testing.T) {
-		assert.Equal(t, job.ActionOK, s.run(t, `<fs><delete path="${db}/clicks/ds=trash" skip-trash="false"/></fs>`).Status)
+		assert.Equal(t, job.ActionOK, s.run(t, fsDelete("${db}/clicks/ds=trash"), "howdah.delete.trash=true").Status)
 		assert.False(t, w.has(t, "clicks/ds=trash"))
 		assert.True(t, w.inTrash(t, "clicks/ds=trash/region=usa"))
 	})

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"strings"
 	"time"
 
 	"github.com/apache/thrift/lib/go/thrift"
@@ -110,7 +111,8 @@ func (c *conn) call(ctx context.Context, m method, arguments record) (record, er
 		return nil, fmt.Errorf("%w %s: %.1000s", errRefused, m.name, exception.Error())
 	}
 	for field := range result {
-		switch message := result.record(field).text(1); field {
+		// Java's stack may follow the first line.
+		switch message, _, _ := strings.Cut(result.record(field).text(1), "\n"); field {
 		case success:
 		case m.noSuchObject:
 			return nil, fmt.Errorf("%w: %.1000s", errNoSuchObject, message)
