@@ -52,10 +52,11 @@ type warehouse struct {
 	data     dataset.Access
 }
 
-func newWarehouse(t *testing.T) warehouse {
+func newWarehouse(t *testing.T, statements string) warehouse {
 	w := warehouse{Cluster: testbed.Get(t), name: "test_" + strings.ToLower(rand.Text())}
 	w.dir, w.uri = w.NameNode+w.TempDir(t), strings.Replace(w.Metastore, "thrift:", "hcat:", 1)+"/"+w.name
-	w.Run(t, "beeline", "-e", "CREATE DATABASE "+w.name+" LOCATION '"+w.dir+"'; USE "+w.name+";"+strings.ReplaceAll(tables, "\n", " "))
+	w.Run(t, "start", "hive")
+	w.Run(t, "beeline", "-e", "CREATE DATABASE "+w.name+" LOCATION '"+w.dir+"'; USE "+w.name+";"+strings.ReplaceAll(statements, "\n", " "))
 	t.Cleanup(func() { w.Run(t, "beeline", "-e", "DROP DATABASE "+w.name+" CASCADE") })
 	clusters, err := conf.LoadClusters(w.ConfDir)
 	require.NoError(t, err)
@@ -100,12 +101,9 @@ func closedPort(t *testing.T) string {
 }
 
 func TestHCatalog(t *testing.T) {
-	w := newWarehouse(t)
+	w := newWarehouse(t, tables)
 	t.Run("metastore", w.testMetastore)
-	s := server{harness.NewServer(t, ""), w}
-	s.Env = []string{"HADOOP_CONF_DIR=" + w.ConfDir}
-	s.Start()
-	s.Server.User = w.User
+	s := w.startServer(t)
 	t.Run("workflows", s.testWorkflows)
 	t.Run("stubs", w.testStubs)
 	t.Run("a coordinator waits for a partition", s.testWaiting)
@@ -116,4 +114,12 @@ func TestHCatalog(t *testing.T) {
 type server struct {
 	*harness.Server
 	w warehouse
+}
+
+func (w warehouse) startServer(t *testing.T) server {
+	s := server{harness.NewServer(t, ""), w}
+	s.Env = []string{"HADOOP_CONF_DIR=" + w.ConfDir}
+	s.Start()
+	s.User = w.User
+	return s
 }
