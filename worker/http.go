@@ -35,9 +35,7 @@ func (p *Process) serve(listener net.Listener) error {
 		Address: p.temporal.HostPort, TLS: p.temporal.ConnectionOptions.TLS, Namespace: embedded.Namespace, Codec: p.codec, Masker: p.masker,
 	})
 	p.onClose(ui.Close)
-	rest := &api.API{Engine: p.engine, Account: account.Username, Log: p.log, Masker: p.masker, Server: p.describe(), ConsoleURL: func(id job.ID) string {
-		return p.publicOrigin() + temporalui.WorkflowPath(embedded.Namespace, string(id))
-	}}
+	rest := &api.API{Engine: p.engine, Account: account.Username, Log: p.log, Masker: p.masker, Server: p.describe(), ConsoleURL: p.consoleURL}
 	mux := http.NewServeMux()
 	mux.Handle(api.Prefix+"/", rest.Handler())
 	mux.Handle(temporalui.Prefix, ui)
@@ -86,4 +84,9 @@ func (p *Process) masker(ctx context.Context, workflowID string) secret.Masker {
 		}
 	}
 	return secret.NewMasker(runs...)
+}
+
+// consoleURL is the page that shows a job.
+func (p *Process) consoleURL(id job.ID) string {
+	return p.publicOrigin() + temporalui.WorkflowPath(embedded.Namespace, string(id))
 }

@@ -93,6 +93,7 @@ func Start(ctx context.Context, s settings.Settings, dir string, stubs *stub.Fil
 		return nil, err
 	}
 	p.background(func(ctx context.Context) { p.engine.Reconcile(ctx, true) })
+	p.background(p.engine.WatchDeadlines)
 	p.startScheduling()
 	p.background(p.keepPurged)
 	return p, p.folder.Announce(p.URL())

@@ -102,6 +102,7 @@ func (p *Process) startOutbox() error {
 	}
 	retry := notify.Retry{Max: s.Retries, Interval: s.RetryInterval}
 	p.store.Subscribe(notify.KindURL, notify.WorkflowURLs{})
+	p.store.AlertWith(notify.SLAMail(p.consoleURL, p.log))
 	p.outbox = notify.New(p.store, map[string]notify.Sender{
 		notify.KindURL:  notify.URLSender(hosts, s.Timeout, retry),
 		notify.KindMail: notify.MailSender(p.services.Mail, retry),

@@ -15,6 +15,7 @@ import (
 	"howdah/hpdl"
 	"howdah/internal/job"
 	"howdah/internal/notify"
+	"howdah/internal/sla"
 	"howdah/internal/store"
 )
 
@@ -64,6 +65,9 @@ type turn struct {
 	// details are those to be stored. resolved holds what the machine has asked for, which a refusal may yet discard.
 	details  map[int]store.Detail
 	resolved map[int]Detail
+	// record is the job as the turn found it, and slas are those to be registered.
+	record store.Scheduled
+	slas   map[int]sla.Record
 	// trouble is Howdah's own fault, met where the machine expects only the definition's.
 	trouble error
 }
@@ -77,11 +81,12 @@ func (a *Activities) TurnCoordinator(ctx context.Context, in TurnInput) (TurnRes
 	before := r.Job
 	before.Tally = maps.Clone(before.Tally)
 	t := &turn{Activities: a, ctx: ctx, id: in.ID, now: time.Now().UTC(), details: map[int]store.Detail{}, resolved: map[int]Detail{}}
+	t.record, t.slas = r.record, map[int]sla.Record{}
 	t.Turn = r.Begin(t, t.now)
 	if err := t.hear(in.Events); err != nil {
 		return TurnResult{}, err
 	}
-	write := store.Turn{Job: r.record, Details: t.details, Replies: map[string]any{}}
+	write := store.Turn{Job: r.record, Details: t.details, SLAs: t.slas, Replies: map[string]any{}}
 	replies, err := a.answer(ctx, in, write.Replies, t.obey)
 	if err != nil {
 		return TurnResult{}, err
@@ -175,6 +180,7 @@ func (t *turn) keep(number int, detail Detail) error {
 		stored.Outputs = append(stored.Outputs, path.String())
 	}
 	t.details[number] = stored
+	t.register(application, detail)
 	return nil
 }
 

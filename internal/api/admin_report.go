@@ -45,9 +45,9 @@ func (a *API) configuration(*request) (any, error) {
 		"oozie.base.url":                                  a.Server.URL,
 		"oozie.processing.timezone":                       "UTC",
 		"oozie.service.WorkflowAppService.system.libpath": a.Server.Sharelib.Path(),
-		// Hue reads these two, to learn which credentials it may ask for and which figures the server keeps.
+		// Hue reads these two, to learn which credentials it may ask for and which figures and SLAs the server keeps.
 		"oozie.credentials.credentialclasses": "",
-		"oozie.services.ext":                  "org.apache.oozie.service.MetricsInstrumentationService",
+		"oozie.services.ext":                  "org.apache.oozie.service.MetricsInstrumentationService,org.apache.oozie.sla.service.SLAService",
 	}
 	for name, value := range a.Server.Settings {
 		shown["howdah."+name] = value

@@ -83,6 +83,7 @@ func (a *API) Handler() http.Handler {
 		a.routeAdmin(func(method, resource string, e endpoint) { route(method, version+"/admin/"+resource, e) })
 	}
 	route("POST", "/v2/validate", a.validate)
+	route("GET", "/v2/sla", a.listSLAs)
 	route("POST", "/v2/data", a.announce)
 	route("", "/", func(r *request) (any, error) {
 		return nil, refuse(codeResource, "there is no %s %s; see docs/rest-api.md for what there is", r.Method, r.URL.Path)

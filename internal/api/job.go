@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"howdah/internal/engine"
@@ -135,6 +136,9 @@ func (a *API) control(r *request) (any, error) {
 }
 
 func (a *API) controlJob(r *request, id job.ID) (any, error) {
+	if strings.HasPrefix(r.query.Get("action"), "sla-") {
+		return a.controlSLAs(r, id)
+	}
 	switch id.Kind() {
 	case job.KindCoordinator:
 		return a.controlCoordinator(r, id)

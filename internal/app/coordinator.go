@@ -128,6 +128,7 @@ func (s *Site) loadCoordinator(ctx context.Context, sub CoordinatorSubmission) (
 	}
 	var found hpdl.Diagnostics
 	c.Definition, found = lint.SubmitCoordinator(model, source, sub.Now)
+	found = append(found, c.rehearseSLA()...)
 	return c, append(diagnostics, found...), nil
 }
 

@@ -79,6 +79,7 @@ func (s *Site) loadWorkflow(ctx context.Context, sub Submission) (*Workflow, hpd
 	if err != nil {
 		return nil, diagnostics, err
 	}
+	diagnostics = append(diagnostics, w.readSLAs(sub.Rerun)...)
 	w.Libraries, err = w.libraries(ctx, sub.Libraries)
 	return w, append(diagnostics, w.check()...), err
 }

@@ -12,6 +12,7 @@ import (
 	"howdah/hpdl/props"
 	"howdah/internal/filesystem"
 	"howdah/internal/secret"
+	"howdah/internal/sla"
 )
 
 // Snapshot is all that a run keeps of its application, apart from the definition. It is stored as JSON.
@@ -41,6 +42,8 @@ type Workflow struct {
 	Defaults hpdl.Defaults
 	// Place is where the job's paths without a scheme lie.
 	Place Place
+	// SLAs are keyed by node, and the job's own by the empty name. Only loading sets them.
+	SLAs map[string]sla.Terms
 }
 
 // Open rebuilds the workflow of a stored run. It asks no more of it than that it can be read, since it was checked when

@@ -79,7 +79,7 @@ func (e *Engine) load(ctx context.Context, key job.RunKey, sub app.Submission, s
 	var err error
 	setup.App, err = json.Marshal(w.Snapshot)
 	masker := w.Masker()
-	return store.Run{Setup: setup, Definition: w.Definition, Job: job.Workflow{
+	return store.Run{Setup: setup, Definition: w.Definition, SLAs: w.SLAs, Job: job.Workflow{
 		RunKey: key, AppName: masker.Text(w.Name), AppPath: masker.Text(w.Path()), User: w.User(), Group: w.Group(),
 		ExternalID: w.Properties.Get(app.ExternalID), ParentID: string(setup.Caller.ID),
 	}}, diagnostics, err

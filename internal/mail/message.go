@@ -65,6 +65,12 @@ func (m Message) compose(from *netmail.Address) (*gomail.Msg, error) {
 	return msg, nil
 }
 
+// IsAddress reports whether the text may be a recipient.
+func IsAddress(text string) bool {
+	_, err := parseAddress(text)
+	return err == nil
+}
+
 func parseAddress(text string) (*netmail.Address, error) {
 	full := text
 	if !strings.Contains(text, "@") {

@@ -43,6 +43,9 @@ func (s *Store) audience(run Run) ([]byte, error) {
 			interests[name] = interest
 		}
 	}
+	if len(run.SLAs) > 0 {
+		interests[slaInterest] = json.RawMessage("true")
+	}
 	if len(interests) == 0 {
 		return nil, nil
 	}
@@ -89,6 +92,11 @@ func (s *Store) announce(tx session, id job.ID, audience []byte, jobChanged bool
 		events = slices.Insert(events, 0, Event{Job: record})
 	} else if jobChanged {
 		events = append(events, Event{Job: record})
+	}
+	if interests[slaInterest] != nil {
+		if err := s.observeRun(tx, events); err != nil {
+			return err
+		}
 	}
 	for name, subscriber := range s.outbox.subscribers {
 		for i := 0; interests[name] != nil && i < len(events); i++ {

@@ -8,6 +8,7 @@ import (
 
 	"howdah/coordinator/machine"
 	"howdah/internal/job"
+	"howdah/internal/sla"
 )
 
 // ErrStale refuses a write to a coordinator or bundle that has changed since it was read.
@@ -251,6 +252,8 @@ type Turn struct {
 	machine.Changes
 	// Details are keyed by action number.
 	Details map[int]Detail
+	// SLAs are those of the actions that are made or rerun, by number.
+	SLAs map[int]sla.Record
 	// Posts go to the outbox.
 	Posts []Entry
 }
@@ -282,6 +285,9 @@ func (s *Store) Commit(ctx context.Context, t Turn) error {
 			}
 		}
 		if err := s.putCoordinatorActions(tx, t); err != nil {
+			return err
+		}
+		if err := s.observeTurn(tx, t); err != nil {
 			return err
 		}
 		return s.post(tx, t.Posts...)

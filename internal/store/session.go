@@ -20,6 +20,8 @@ type session struct {
 	unprepared *[]string
 	// posted is set once a transaction has added to the outbox.
 	posted *bool
+	// dated is set once it has stored an SLA with a deadline.
+	dated *bool
 }
 
 func (s *Store) read(ctx context.Context) session { return session{ctx: ctx, pool: s.reader} }
@@ -34,7 +36,7 @@ func (s *Store) write(ctx context.Context, body func(session) error) error {
 	if err != nil {
 		return fmt.Errorf("writing to the database: %w", err)
 	}
-	var posted bool
+	var posted, dated bool
 	var unprepared []string
 	// Preparing a statement for later takes a connection, and SQLite's only one is free once the transaction has ended.
 	defer func() {
@@ -42,11 +44,14 @@ func (s *Store) write(ctx context.Context, body func(session) error) error {
 			s.writer.prepare(ctx, query)
 		}
 	}()
-	if err := body(session{ctx, s.writer, tx, &unprepared, &posted}); err != nil {
+	if err := body(session{ctx, s.writer, tx, &unprepared, &posted, &dated}); err != nil {
 		return errors.Join(err, tx.Rollback())
 	}
 	if err := tx.Commit(); err != nil {
 		return fmt.Errorf("writing to the database: %w", err)
+	}
+	if dated {
+		s.slas.deadlines.Hint(struct{}{})
 	}
 	if posted {
 		s.outbox.posts.Hint(struct{}{})

@@ -39,6 +39,7 @@ type Store struct {
 	key                   *secret.Key
 	changes               hint.Hub[job.ID]
 	outbox                outbox
+	slas                  slas
 }
 
 // OpenSQLite opens the database file, creating or migrating it as needed.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"howdah/internal/job"
+	"howdah/internal/sla"
 )
 
 const workflowColumns = `id, run, app_name, app_path, user_name, group_name, external_id, parent_id, status, stage,
@@ -71,6 +72,8 @@ type Run struct {
 	Definition []byte
 	// Claimant is the coordinator's action that asks for the run, if one does.
 	Claimant job.ActionKey
+	// SLAs are keyed by node, and the job's own by the empty name.
+	SLAs map[string]sla.Terms
 }
 
 // CreateWorkflow stores a job that is PREP, or RUNNING and to be started. It does nothing if the id is taken.
@@ -126,6 +129,9 @@ func (s *Store) addRun(ctx context.Context, run Run, writeJob func(session) (boo
 		}
 		if err == nil {
 			_, err = tx.exec(`INSERT INTO workflow_runs (job_id, run, definition, sealed) VALUES (?, ?, ?, ?)`, run.Job.ID, run.Job.Run, run.Setup.Definition, setup)
+		}
+		if err == nil {
+			err = s.registerRun(tx, run)
 		}
 		if err != nil || audience == nil {
 			return err
