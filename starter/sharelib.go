@@ -106,7 +106,7 @@ func (c *cli) printSharelib(s *sharelib.Sharelib, names []string, asJSON bool) e
 	case len(names) == 0:
 		say(c.stdout, "%s", s.Dir)
 		for _, name := range known {
-			say(c.stdout, "  %-22s %4d files", name, len(s.Libraries[name]))
+			say(c.stdout, "  %-22s files: %d", name, len(s.Libraries[name]))
 		}
 	}
 	for _, name := range names {

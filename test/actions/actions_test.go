@@ -114,7 +114,7 @@ func TestSharelibCommandsOnHDFS(t *testing.T) {
 	}
 	howdah("PIG_HOME="+harness.Files(t, map[string]string{"pig-core.jar": "pig"}), "create")
 	howdah("PIG_HOME=", "create", "mine="+harness.Files(t, map[string]string{"mine.jar": "mine"}))
-	assert.Regexp(t, `^`+s.NameNode+dir+`/lib_\d{14}\n +mine +1 file.*\n +pig +1 file`, howdah("PIG_HOME=", "list"))
+	assert.Regexp(t, `^`+s.NameNode+dir+`/lib_\d{14}\n +mine +files: 1\n +pig +files: 1`, howdah("PIG_HOME=", "list"))
 	jar := strings.TrimSpace(howdah("PIG_HOME=", "list", "pig"))
 	assert.Equal(t, []string{"pig"}, s.lines(t, strings.TrimSuffix(jar, "/pig-core.jar")))
 }
@@ -194,6 +194,7 @@ func (s *site) java(t *testing.T) {
 	s.fails(t, probe+`<arg>throw</arg></java>`, "JA018", "no données\nfor today")
 	s.fails(t, probe+`<arg>exit</arg><arg>-1</arg></java>`, "JA019", "exit code [-1]")
 	s.fails(t, probe+`<arg>exit</arg><arg>256</arg></java>`, "256", "Main Class [example.Probe], exit code [256]")
+	s.fails(t, probe+`<arg>halt</arg></java>`, "300", "exit code [300]")
 	s.fails(t, `<java><main-class>example.Missing</main-class></java>`, "JA018", "Class example.Missing not found; put its jar in")
 }
 

@@ -74,17 +74,17 @@ public final class Main {
     private static void threw(Throwable thrown) {
         thrown.printStackTrace(STDERR);
         String message = thrown.getMessage() == null || thrown instanceof LinkageError ? thrown.toString() : thrown.getMessage();
-        fail("threw: " + message.substring(0, Math.min(message.length(), MAX_MESSAGE)));
+        tell("threw: " + message.substring(0, Math.min(message.length(), MAX_MESSAGE)));
+        System.exit(1);
     }
 
     /** Closes standard error, so that nothing that shutdown hooks print follows the verdict. */
-    static void fail(String verdict) {
+    static void tell(String verdict) {
         byte[] line = ("\n" + VERDICT + verdict + "\n").getBytes(StandardCharsets.UTF_8);
         synchronized (STDERR) {
             STDERR.write(line, 0, line.length);
             STDERR.close();
         }
-        System.exit(1);
     }
 
     /** Reports a status that does not fit a process's eight bits, such as Hive's 40000, or its 10240, which would read as success. */
@@ -96,7 +96,12 @@ public final class Main {
         @Override
         public void checkExit(int status) {
             if (status < 0 || status > 254) {
-                fail("exited: " + status);
+                tell("exited: " + status);
+                // A halt may come from a shutdown hook, in which exit would wait for ever.
+                if (new Throwable().getStackTrace()[1].getMethodName().equals("halt")) {
+                    Runtime.getRuntime().halt(1);
+                }
+                System.exit(1);
             }
         }
 

@@ -12,6 +12,10 @@ public class Probe {
             Runtime.getRuntime().addShutdownHook(new Thread(() -> System.err.println(new String(new char[20000]).replace('\0', 'x'))));
             throw new IllegalStateException("no données\nfor today");
         }
+        if (args[0].equals("halt")) {
+            Runtime.getRuntime().addShutdownHook(new Thread(() -> Runtime.getRuntime().halt(300)));
+            return;
+        }
         if (args[0].equals("exit")) {
             System.exit(Integer.parseInt(args[1]));
         }
