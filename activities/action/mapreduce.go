@@ -1,12 +1,14 @@
 package action
 
 import (
+	"cmp"
 	"context"
 	"strconv"
 	"strings"
 
 	"howdah/hpdl"
 	"howdah/internal/app"
+	"howdah/internal/filesystem"
 	"howdah/internal/job"
 	"howdah/internal/jvm"
 	"howdah/internal/launch"
@@ -61,21 +63,21 @@ func (l *launching) uberJar() error {
 		return job.Fail(job.ClassError, codeUberJar, "%s is not allowed; add %s=true to the server's setting launcher.properties", keyUberJar, enable)
 	}
 	jar, err := l.qualify(text)
-	l.conf.put(keyUberJar, jar)
-	l.conf.put("mapreduce.job.jar", jar)
+	l.conf.put(keyUberJar, jar.String())
+	l.conf.put("mapreduce.job.jar", jar.String())
 	return err
 }
 
 // qualify puts a relative path in the application's folder, and an absolute one on the action's name node.
-func (l *launching) qualify(text string) (string, error) {
+func (l *launching) qualify(text string) (filesystem.Path, error) {
 	if strings.HasPrefix(text, "/") {
-		return l.place.Root.Join(text).String(), nil
+		return l.place.Root.Join(text), nil
 	}
 	path, err := l.App.Locate(text)
 	if err != nil {
-		return "", job.Fail(job.ClassError, codeBadPath, "%v", err)
+		return path, job.Fail(job.ClassError, codeBadPath, "%v", err)
 	}
-	return path.String(), nil
+	return path, nil
 }
 
 // streaming sets what Hadoop's streaming command would, beneath the action's own configuration.
@@ -135,7 +137,9 @@ func (l *launching) pipes(body *hpdl.Pipes) error {
 	if body.Program.Value == "" {
 		return nil
 	}
-	program, err := l.qualify(body.Program.Value)
+	text, link, _ := strings.Cut(body.Program.Value, "#")
+	source, err := l.qualify(text)
+	program := cached{Resource: launch.Resource{Source: source, Name: cmp.Or(link, source.Base())}}.uri()
 	l.conf.put("oozie.pipes.program", program)
 	l.conf.putDefault("hadoop.pipes.executable", program)
 	return err

@@ -215,9 +215,11 @@ func (l *launching) shipToSpark(options *sparkOptions, conf *props.Set, applicat
 	}
 }
 
-// sparkURI names the copy in the working directory if the source is on the server's disk, where no node could find it.
+// sparkURI names the copy in the working directory if the source is on the server's disk, where no node could find it, or
+// in a folder whose name needs escaping, which Spark does twice.
 func (c cached) sparkURI() string {
-	if c.Source.Scheme() == filesystem.LocalScheme && !c.Archive {
+	folder := url.URL{Path: c.Source.Parent().Name()}
+	if !c.Archive && (c.Source.Scheme() == filesystem.LocalScheme || folder.EscapedPath() != folder.Path) {
 		return listedURI(url.URL{Path: c.Name})
 	}
 	return c.uri()
