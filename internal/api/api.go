@@ -83,6 +83,7 @@ func (a *API) Handler() http.Handler {
 		a.routeAdmin(func(method, resource string, e endpoint) { route(method, version+"/admin/"+resource, e) })
 	}
 	route("POST", "/v2/validate", a.validate)
+	route("GET", "/v1/sla", a.feedSLAs)
 	route("GET", "/v2/sla", a.listSLAs)
 	route("POST", "/v2/data", a.announce)
 	route("", "/", func(r *request) (any, error) {

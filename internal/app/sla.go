@@ -87,6 +87,9 @@ func EvaluateSLA(text hpdl.Text, properties *props.Set) (string, error) {
 func ReadSLA(evaluated *hpdl.SLA, code hpdl.Code, masker secret.Masker) (sla.Terms, hpdl.Diagnostics) {
 	terms, diagnostics := sla.Read(evaluated, code)
 	terms.Message, terms.Upstream = masker.Text(terms.Message), masker.Text(terms.Upstream)
+	for name, value := range terms.Older {
+		terms.Older[name] = masker.Text(value)
+	}
 	for i := range diagnostics {
 		diagnostics[i].Message = masker.Text(diagnostics[i].Message)
 	}

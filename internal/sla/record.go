@@ -62,6 +62,9 @@ type Record struct {
 	DurationEvent Event `json:"durationEvent,omitempty"`
 	EndEvent      Event `json:"endEvent,omitempty"`
 
+	// Fed counts the entries that Feed has returned.
+	Fed int `json:"fed"`
+
 	Created  time.Time `json:"created"`
 	Modified time.Time `json:"modified"`
 }

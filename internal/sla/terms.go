@@ -53,6 +53,8 @@ type Terms struct {
 	Contacts    []string `json:"contacts,omitempty"`
 	Message     string   `json:"message,omitempty"`
 	Upstream    string   `json:"upstream,omitempty"`
+	// Older holds, by name, the elements that only version 0.1 has. They are passed on in the feed, and mean nothing here.
+	Older map[string]string `json:"older,omitempty"`
 }
 
 // Read takes a block of either version whose expressions have been evaluated. Its errors have the given code.
@@ -72,6 +74,13 @@ func Read(block *hpdl.SLA, code hpdl.Code) (Terms, hpdl.Diagnostics) {
 		return &d
 	}
 	t := Terms{Contacts: split(block.AlertContact.Value), Message: block.NotificationMsg.Value, Upstream: block.UpstreamApps.Value}
+	if block.Version == "0.1" {
+		t.Older = map[string]string{
+			"app-name": block.AppName.Value, "parent-sla-id": block.ParentSLAID.Value,
+			"dev-contact": block.DevContact.Value, "qa-contact": block.QAContact.Value, "se-contact": block.SEContact.Value,
+			"alert-percentage": block.AlertPercentage.Value, "alert-frequency": block.AlertFrequency.Value,
+		}
+	}
 	var err error
 	t.Nominal, _, err = calendar.ParseDate(block.NominalTime.Value)
 	check("nominal-time", block.NominalTime, err)

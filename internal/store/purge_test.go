@@ -10,6 +10,7 @@ import (
 
 	"howdah/coordinator/machine"
 	"howdah/internal/job"
+	"howdah/internal/sla"
 )
 
 // purgeFixture makes jobs with a row in every table, and ends them some days ago.
@@ -72,7 +73,7 @@ func (f purgeFixture) requireEmpty() {
 	for _, table := range tables {
 		var rows int
 		require.NoError(f.t, f.s.reader.Get(&rows, `SELECT count(*) FROM `+table))
-		assert.True(f.t, rows == 0 || table == "goose_db_version", "%s has %d rows", table, rows)
+		assert.True(f.t, rows == 0 || table == "goose_db_version" || table == "sla_feed_counter", "%s has %d rows", table, rows)
 	}
 }
 
@@ -134,6 +135,8 @@ func TestAPurgeLeavesNoRow(t *testing.T) {
 		f.scheduled("1-B", "", 0, 2)
 		f.scheduled("1-C", "1-B", 3, 2)
 		f.workflow("1-W", "1-C@2", 2)
+		require.NoError(t, s.AdjustSLAs(t.Context(), "1-C", sla.Adjustment{}))
+		require.NoError(t, s.write(t.Context(), func(tx session) error { return s.judge(tx, sla.Record{ID: "1-C@2", Terms: dueIn(time.Hour)}) }))
 		require.NoError(t, s.AddAudit(t.Context(), "no such job", Audit{}))
 		stuck := errors.New("stuck")
 		_, err := s.Purge(t.Context(), Purge{Ages: map[job.Kind]time.Duration{job.KindBundle: Days(1)}, RemoveFiles: func(job.ID) error { return stuck }})

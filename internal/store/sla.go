@@ -48,6 +48,11 @@ func (s *Store) JudgeOverdue(ctx context.Context) (err error) {
 	for owner, ids := range byJob {
 		err = errors.Join(err, s.write(ctx, func(tx session) error {
 			err := s.lockJob(tx, owner)
+			if errors.Is(err, ErrNotFound) {
+				// The job is being purged.
+				_, err = tx.exec(`DELETE FROM slas WHERE job_id = ?`, owner)
+				return err
+			}
 			for i := 0; err == nil && i < len(ids); i++ {
 				err = s.judgeAgain(tx, ids[i])
 			}
@@ -62,7 +67,7 @@ func (s *Store) lockJob(tx session, id job.ID) error {
 	if id.Kind() == job.KindCoordinator {
 		table = "scheduled_jobs"
 	}
-	return tx.list(new([]int), `SELECT 1 FROM `+table+` WHERE id = ?`+s.updateLock, id)
+	return tx.get(new(int), `SELECT 1 FROM `+table+` WHERE id = ?`+s.updateLock, id)
 }
 
 func (s *Store) judgeAgain(tx session, id string) error {
@@ -115,6 +120,9 @@ func (s *Store) judge(tx session, r sla.Record) error {
 		if err := s.post(tx, s.slas.alert(r, event)...); err != nil {
 			return err
 		}
+	}
+	if err := s.feed(tx, r.Feed()); err != nil {
+		return err
 	}
 	return s.putSLA(tx, r)
 }

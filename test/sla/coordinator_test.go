@@ -83,3 +83,23 @@ func TestCommandsAndRerun(t *testing.T) {
 	assert.NotNil(t, rerun.ActualStart)
 	assert.Empty(t, s.relay.Inbox)
 }
+
+func TestABundlePassesCommandsToItsCoordinators(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	app := "<app-path>file://" + schedule(t, 1, -1, block("${coord:actualTime()}", element("should-end", "${6 * HOURS}"))) + "</app-path>"
+	root := schedule(t, 1, -1, "")
+	require.NoError(t, os.WriteFile(filepath.Join(root, "bundle.xml"), []byte(`<bundle-app xmlns="uri:oozie:bundle:0.2" name="both">
+<coordinator name="loud">`+app+`</coordinator><coordinator name="quiet">`+app+`</coordinator></bundle-app>`), 0o600))
+	submitted, err := s.submit("bundle", root)
+	require.NoError(t, err)
+	id := submitted.ID
+	require.NoError(t, s.put(id, "action", "start"))
+	harness.Eventually(t, "both actions", func() bool { return len(s.slas("bundle=both")) == 2 })
+
+	requireRefusal(t, s.put(id, "action", "sla-disable", "coordinators", "other"), "HW353", "other")
+	require.NoError(t, s.put(id, "action", "sla-disable", "coordinators", "quiet"))
+	require.NoError(t, s.put(id, "action", "sla-change", "value", "sla-should-end=0"))
+	assert.Contains(t, s.nextAlert().subject, "END_MISS (AppName=loud,")
+	assert.Equal(t, "Disabled", s.slas("app_name=quiet;sla_status=MISS;bundle=" + string(id))[0].AlertStatus)
+}

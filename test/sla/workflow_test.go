@@ -77,6 +77,11 @@ func TestVersionOneAndRefusals(t *testing.T) {
 	submitted, err := s.submit("wf", application(t, "true", old, "", ""))
 	require.NoError(t, err)
 	assert.Equal(t, subject("END_MISS", "test", string(submitted.ID)), s.nextAlert().subject)
+	require.NoError(t, s.put(submitted.ID, "action", "start"))
+	s.Finish(submitted.ID)
+	feed, err := harness.Howdah(t, s.StateDir, "sla", "-filter", "appname=old").CombinedOutput()
+	require.NoError(t, err, string(feed))
+	assert.Regexp(t, `(?s)<expected-end>2024-01-01T01:00Z<.*<qa-contact>q<.*CREATED.*STARTED.*SUCCEEDED.*<last-sequence-id>3<`, string(feed))
 
 	_, err = s.submit("wf", application(t, "true", "", block("${missing}", element("should-end", "1")), ""))
 	requireRefusal(t, err, "E1004", `workflow.xml:\d+:\d+: .*missing`)

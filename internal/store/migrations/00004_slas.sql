@@ -35,3 +35,15 @@ CREATE TABLE sla_adjustments (
     sealed BYTEA NOT NULL,
     PRIMARY KEY (job_id, seq)
 );
+
+-- The feed of /v1/sla. Its counter's row stays locked until a commit, so entries become visible in their order.
+CREATE TABLE sla_feed (
+    seq      BIGINT PRIMARY KEY,
+    job_id   TEXT NOT NULL,
+    sla_id   TEXT NOT NULL,
+    app_name TEXT NOT NULL,
+    sealed   BYTEA NOT NULL
+);
+CREATE INDEX sla_feed_by_job ON sla_feed (job_id);
+CREATE TABLE sla_feed_counter (last_seq BIGINT NOT NULL);
+INSERT INTO sla_feed_counter (last_seq) VALUES (0);
