@@ -110,6 +110,10 @@ func (l *launching) addNamed(ctx context.Context, elements []hpdl.Text, archive 
 
 // addScript brings a <script> into the working directory, and returns its name there. It is called before gather.
 func (l *launching) addScript(ctx context.Context, script hpdl.Text) (string, error) {
+	if jobType := l.App.JobType; jobType != "" {
+		l.generate(script.Value, []byte(l.App.Properties.Get(jobType.ScriptProperty())+"\n"))
+		return script.Value, nil
+	}
 	source, err := l.existing(ctx, script.Value)
 	if err != nil {
 		return "", fileFailure(ctx, "cannot use the script "+script.Value, err)

@@ -131,7 +131,8 @@ func (a *API) progress(r *request, w job.Workflow) (any, error) {
 func (a *API) control(r *request) (any, error) {
 	id := job.ID(r.PathValue("id"))
 	reply, err := a.controlJob(r, id)
-	a.audit(r, id, r.query.Get("action"), reply, err)
+	owner, _ := job.SplitID(string(id))
+	a.audit(r, owner, r.query.Get("action"), reply, err)
 	return reply, err
 }
 

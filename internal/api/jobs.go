@@ -26,8 +26,9 @@ func (a *API) submit(r *request) (any, error) {
 	if !slices.Contains([]string{"", "start", "dryrun"}, action) {
 		return nil, refuse(codeValue, "action is %q; it must be start or dryrun, or be left out", action)
 	}
-	if kind := r.query.Get("jobtype"); slices.Contains([]string{"pig", "hive", "sqoop", "mapreduce"}, kind) {
-		return nil, refuse(codeValue, "jobtype=%s, a submission with no workflow, is not supported; submit a workflow with that one action", kind)
+	jobType := app.JobType(r.query.Get("jobtype"))
+	if jobType != "" && (!slices.Contains(app.JobTypes, jobType) || action == "dryrun") {
+		return nil, refuse(codeValue, "jobtype is %q; in a submission it must be one of %v, with no dry run, or be left out", jobType, app.JobTypes)
 	}
 	properties, err := r.properties(a.Account)
 	if err != nil {
@@ -37,6 +38,8 @@ func (a *API) submit(r *request) (any, error) {
 	// For a dry run of a coordinator or bundle, Oozie sends a report in place of the id.
 	var report string
 	switch kind := app.PathProperty(properties); {
+	case jobType != "":
+		reply.ID, reply.Warnings, err = a.Engine.SubmitAction(r.Context(), jobType, properties)
 	case kind == app.CoordinatorPath && action == "dryrun":
 		report, reply.Warnings, err = a.Engine.CheckCoordinator(r.Context(), properties)
 		reply.ID = job.ID(report)
@@ -68,7 +71,7 @@ func (a *API) list(r *request) (any, error) {
 		return wire.Submitted{ID: id}, err
 	}
 	if r.query.Has("bulk") {
-		return nil, refuse(codeParameter, "bulk queries are not supported; read a bundle's coordinators, and each one's actions with a filter")
+		return a.queryBulk(r)
 	}
 	kind, filter, page, err := r.selection()
 	switch {

@@ -19,6 +19,7 @@ type Submission struct {
 	Rerun bool
 	// Scheduled is set for the workflow of a coordinator's action, which inherits the paths of its coordinator and bundle.
 	Scheduled bool
+	JobType   JobType
 }
 
 // LoadWorkflow loads and checks an application. The workflow is nil if the diagnostics have errors.
@@ -45,7 +46,7 @@ func (s *Site) loadWorkflow(ctx context.Context, sub Submission) (*Workflow, hpd
 		return nil, nil, err
 	}
 	place := s.place(given.Get(UserName), sub.Root)
-	file, definition, err := readDefinition(ctx, place, given, WorkflowPath)
+	file, definition, err := sub.definition(ctx, place, given)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -62,7 +63,7 @@ func (s *Site) loadWorkflow(ctx context.Context, sub Submission) (*Workflow, hpd
 	if diagnostics.HasErrors() {
 		return nil, diagnostics, nil
 	}
-	snapshot := Snapshot{File: file, Global: sub.Global, Secrets: sub.Secrets, CustomNamespaces: s.CustomNamespaces}
+	snapshot := Snapshot{File: file, JobType: sub.JobType, Global: sub.Global, Secrets: sub.Secrets, CustomNamespaces: s.CustomNamespaces}
 	if snapshot.Properties, err = properties.Over(props.FromParameters(model.Parameters)).Resolve(); err != nil {
 		return nil, diagnostics, err
 	}
@@ -82,6 +83,13 @@ func (s *Site) loadWorkflow(ctx context.Context, sub Submission) (*Workflow, hpd
 	diagnostics = append(diagnostics, w.readSLAs(sub.Rerun)...)
 	w.Libraries, err = w.libraries(ctx, sub.Libraries)
 	return w, append(diagnostics, w.check()...), err
+}
+
+func (sub Submission) definition(ctx context.Context, place Place, given *props.Set) (filesystem.Path, []byte, error) {
+	if sub.JobType != "" {
+		return sub.JobType.writeDefinition(ctx, place, given)
+	}
+	return readDefinition(ctx, place, given, WorkflowPath)
 }
 
 // checkSubmission needs a user and, unless the job inherits those of others, no more than one application path.

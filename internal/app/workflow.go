@@ -18,6 +18,8 @@ import (
 // Snapshot is all that a run keeps of its application, apart from the definition. It is stored as JSON.
 type Snapshot struct {
 	File filesystem.Path `json:"file"`
+	// JobType is set if the server wrote the definition, and File does not exist.
+	JobType JobType `json:"jobType,omitempty"`
 	// Properties are the job's, flattened.
 	Properties *props.Set `json:"properties"`
 	// ConfigDefault is the default files' layer of every action's configuration.

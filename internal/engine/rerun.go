@@ -49,7 +49,7 @@ func (e *Engine) rerun(ctx context.Context, w job.Workflow, sub app.Submission, 
 	if err != nil {
 		return nil, err
 	}
-	sub.Properties, sub.Rerun = sub.Properties.Trim().Over(before.Properties), true
+	sub.Properties, sub.Rerun, sub.JobType = sub.Properties.Trim().Over(before.Properties), true, before.JobType
 	if from.caller.ID == "" {
 		sub.Inheritance = app.Inheritance{Global: before.Global, Libraries: before.Libraries, Secrets: before.Secrets, Root: before.File.Root()}
 	}

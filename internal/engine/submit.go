@@ -42,6 +42,13 @@ func (e *Engine) Submit(ctx context.Context, properties *props.Set, start bool) 
 	return id, warnings, err
 }
 
+// SubmitAction starts a job of one action, whose workflow is written from its properties.
+func (e *Engine) SubmitAction(ctx context.Context, jobType app.JobType, properties *props.Set) (job.ID, hpdl.Diagnostics, error) {
+	id := e.NewID()
+	warnings, err := e.create(ctx, id, job.Running, app.Submission{Properties: properties, JobType: jobType}, origin{})
+	return id, warnings, err
+}
+
 // origin is the sub-workflow action or the coordinator's action that asks for a run. It is zero if a person does.
 type origin struct {
 	caller job.AttemptKey

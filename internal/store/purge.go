@@ -87,7 +87,7 @@ func (p *purger) sweep(kind job.Kind) error {
 	}
 	for after := job.ID(""); ; {
 		var candidates, doomed []job.ID
-		// The expression around the status keeps the database to the order of the ids.
+		// The comparison with truth hides the condition from the indexes, so that one pass in the order of the ids does it all.
 		err := p.store.read(p.ctx).list(&candidates, `SELECT id FROM `+jobTable(kind)+` WHERE id > ? AND (`+old+`) = (1 = 1) ORDER BY id LIMIT ?`, after, cutoff, p.Batch)
 		if err != nil || len(candidates) == 0 {
 			return err

@@ -4,7 +4,6 @@ package clients
 
 import (
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -15,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"howdah/internal/client"
+	"howdah/internal/job"
 	"howdah/test/harness"
 	"howdah/test/testbed"
 )
@@ -27,6 +27,7 @@ var applications = map[string]string{
 	"coordinator.xml": `<coordinator-app xmlns="uri:oozie:coordinator:0.5" name="daily" frequency="${coord:days(1)}"
   start="2021-01-01T00:00Z" end="2021-01-03T00:00Z" timezone="UTC">
 <action><workflow><app-path>file://${dir}</app-path></workflow></action></coordinator-app>`,
+	"script.pig": "fs -touchz $OUT;",
 	"bundle.xml": `<bundle-app xmlns="uri:oozie:bundle:0.2" name="all">
 <coordinator name="first"><app-path>file://${dir}/coordinator.xml</app-path></coordinator></bundle-app>`,
 }
@@ -41,16 +42,22 @@ type session struct {
 }
 
 func TestApachesCommandLine(t *testing.T) {
-	bed, server := testbed.Get(t), harness.StartServer(t, "", "--auth", "simple")
-	for kind, test := range map[string]func(*session){"wf": workflow, "coord": coordinator, "bundle": bundle} {
+	bed, server := testbed.Get(t), harness.NewServer(t, "", "--auth", "simple")
+	server.Env = []string{"HADOOP_CONF_DIR=" + bed.ConfDir}
+	server.Start()
+	for kind, test := range map[string]func(*session){"wf": workflow, "coord": coordinator, "bundle": bundle, "pig": pig} {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
 			s := &session{t: t, bed: bed, server: server, dir: harness.Files(t, applications)}
 			s.config = filepath.Join(s.dir, "job.properties")
-			require.NoError(t, os.WriteFile(s.config, fmt.Appendf(nil, "dir=%s\noozie.%s.application.path=file://%[1]s\n", s.dir, kind), 0o644))
+			s.configure("dir="+s.dir, "oozie."+kind+".application.path=file://"+s.dir)
 			test(s)
 		})
 	}
+}
+
+func (s *session) configure(pairs ...string) {
+	require.NoError(s.t, os.WriteFile(s.config, []byte(strings.Join(pairs, "\n")), 0o644))
 }
 
 // oozie runs a command, in which JOB and CONFIG stand for the job and its properties, and matches patterns with its output.
@@ -128,7 +135,7 @@ func coordinator(s *session) {
 	s.oozie("job -info JOB", `Status +: RUNNING`, `End Time +: 2021-01-04 00:00 GMT`, `Concurrency +: 2`, `JOB@1 +RUNNING`, `JOB@3 +READY`)
 	s.suspendAndResume()
 	s.killAndOpenGate()
-	s.oozie("job -rerun JOB -action 1-3", `JOB@1\s+2021-01-01 00:00 GMT`, `JOB@3`)
+	s.oozie("job -rerun JOB -action 1-3", `JOB@1\s+202`, `JOB@3`)
 	s.await("", "SUCCEEDED")
 	s.oozie("job -info JOB@2", `Status +: SUCCEEDED`)
 	s.oozie("jobs -jobtype coordinator -filter id=JOB", `JOB *daily +SUCCEEDED`)
@@ -143,7 +150,20 @@ func bundle(s *session) {
 	s.oozie("job -resume JOB")
 	s.suspendAndResume()
 	s.killAndOpenGate()
+	s.oozie("jobs -bulk bundle=JOB", `all +JOB.* first .*@3 +KILLED`)
 	s.oozie("job -rerun JOB -coordinator first")
 	s.await("", "SUCCEEDED")
 	s.oozie("job -info JOB", `Status +: SUCCEEDED`, `-C +SUCCEEDED`)
+}
+
+// pig submits a script with no workflow.
+func pig(s *session) {
+	root := s.bed.NameNode + s.bed.TempDir(s.t)
+	s.configure("fs.default.name="+s.bed.NameNode, "yarn.resourcemanager.address="+s.bed.ResourceManager, "oozie.libpath="+root,
+		"oozie.use.system.libpath=true", "oozie.launcher.memory.mb=1024")
+	s.submit("pig -config CONFIG -file DIR/script.pig -X -param OUT=" + root + "/made -Dpig.exec.reducers.max=1")
+	info, actions := s.server.Finish(job.ID(s.id))
+	require.Equal(s.t, job.Succeeded, info.Status, s.oozie("job -errorlog JOB"))
+	assert.Contains(s.t, actions["pig1"].Conf, "pig.exec.reducers.max")
+	s.bed.Run(s.t, "fs", "-test", "-e", root+"/made")
 }

@@ -1,13 +1,16 @@
 package rest
 
 import (
+	"database/sql"
 	"net/http"
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	_ "modernc.org/sqlite" // registers the driver "sqlite"
 
 	"howdah/internal/wire"
 	"howdah/test/harness"
@@ -97,7 +100,7 @@ func purge(t *testing.T, s server) {
 		return found
 	}
 	require.NotEmpty(t, folders())
-	coordinator, _ := s.runCoordinator()
+	coordinator, _ := s.runScheduled("coord")
 	child := decode[wire.Coordinator](t, s.show(coordinator, "info", "len", "1")).Actions[0].ExternalID
 
 	s.refused("E0305", http.MethodPut, "v2/admin/purge")
@@ -116,4 +119,26 @@ func purge(t *testing.T, s server) {
 	s.refused("E0604", http.MethodGet, "v2/job/"+*child)
 	assert.JSONEq(t, `{"status":"KILLED","changed":true}`, s.call(http.MethodPut, "v2/job/"+string(running), "action", "kill"))
 	s.Finish(running)
+}
+
+func TestRetentionIsAppliedAtStart(t *testing.T) {
+	t.Parallel()
+	s := server{harness.StartServer(t, "retention: {workflow-days: 2}"), t}
+	old, young := s.run(idle), s.run(idle)
+	s.Finish(old)
+	s.Finish(young)
+	s.Stop()
+
+	db, err := sql.Open("sqlite", filepath.Join(s.StateDir, "store", "howdah.db"))
+	require.NoError(t, err)
+	for id, hours := range map[string]time.Duration{string(old): 49, string(young): 47} {
+		_, err = db.Exec(`UPDATE workflow_jobs SET modified = ? WHERE id = ?`, time.Now().Add(-hours*time.Hour).UnixMicro(), id)
+		require.NoError(t, err)
+	}
+	require.NoError(t, db.Close())
+
+	s.Start()
+	harness.Eventually(t, "the old job to go", func() bool { _, err := s.Workflow(t.Context(), old); return err != nil })
+	s.refused("E0604", http.MethodGet, "v2/job/"+string(old))
+	s.Info(young)
 }

@@ -11,6 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"howdah/hpdl"
+	"howdah/internal/client"
 	"howdah/internal/job"
 	"howdah/internal/wire"
 	"howdah/test/harness"
@@ -22,10 +24,7 @@ func TestJobs(t *testing.T) {
 		"a failed job's logs, retries and graph":     failedJob,
 		"bulk commands say what changed":             bulk,
 		"a coordinator's rerun names what it cleans": coordinatorRerun,
-		"what is not there is refused by name": func(t *testing.T, s server) {
-			assert.Contains(t, s.refused("E0303", http.MethodPost, "v2/jobs", "jobtype", "pig").Message, "jobtype=pig")
-			assert.Contains(t, s.refused("E0302", http.MethodGet, "v2/jobs", "bulk", "bundle=b").Message, "bulk queries")
-		},
+		"a bulk query pages over a bundle's actions": bulkQuery,
 	})
 }
 
@@ -107,7 +106,7 @@ func bulk(t *testing.T, s server) {
 }
 
 func coordinatorRerun(t *testing.T, s server) {
-	id, root := s.runCoordinator()
+	id, root := s.runScheduled("coord")
 	stale, spared := filepath.Join(root, "out", "01", "stale"), filepath.Join(root, "out", "02", "stale")
 	for _, file := range []string{stale, spared} {
 		require.NoError(t, os.WriteFile(file, nil, 0o644))
@@ -133,4 +132,31 @@ func coordinatorRerun(t *testing.T, s server) {
 	assert.Regexp(t, `^.*@2\] materialized for 2021-01-02T00:00Z\n.*@2\] ended SUCCEEDED, workflow \S+-W\n$`, stdout)
 	assert.Regexp(t, `coord-rerun type=action scope=1.* by `, s.show(id, "log"))
 	s.refused("E0306", http.MethodGet, "v2/job/"+string(id), "show", "graph")
+}
+
+func bulkQuery(t *testing.T, s server) {
+	id, _ := s.runScheduled("bundle")
+	query := func(text string, page ...string) (total int, rows []string) {
+		reply := decode[struct {
+			Total         int
+			BulkResponses []client.BulkRow
+		}](t, s.call(http.MethodGet, "v2/jobs", append(page, "bulk", text)...))
+		for _, row := range reply.BulkResponses {
+			rows = append(rows, row.Coordinator.AppName+row.Action.ID[len(id):])
+		}
+		return reply.Total, rows
+	}
+	total, rows := query("bundle=both;actionstatus=SUCCEEDED,FAILED", "offset", "2", "len", "2")
+	assert.Equal(t, 4, total)
+	assert.Equal(t, []string{"first@2", "second@1"}, rows)
+	_, rows = query("bundle=" + string(id) + ";coordinators=second;actionstatus=SUCCEEDED;startscheduledtime=2021-01-02T00:00Z")
+	assert.Equal(t, []string{"second@2"}, rows)
+	for _, none := range []string{"bundle=both", "bundle=both;actionstatus=SUCCEEDED;endcreatedtime=2021-06-01T00:00Z"} {
+		total, _ = query(none)
+		assert.Zero(t, total, none)
+	}
+	for text, code := range map[string]hpdl.Code{"coordinators=a": "E0305", "bundle=none": "E0604", "bundle=both;actionstatus=DONE": "E0420", "bundle": "E0420"} {
+		s.refused(code, http.MethodGet, "v2/jobs", "bulk", text)
+	}
+	assert.Regexp(t, `(?s)@first\] submitted as \S+-C\n.*ACTION\[\] ended SUCCEEDED\n$`, s.show(id, "log"))
 }

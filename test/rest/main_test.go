@@ -93,20 +93,24 @@ func (s server) howdah(args ...string) (stdout, stderr string) {
 	return out.String(), errs.String()
 }
 
-// runCoordinator runs two days, each of which writes out/DAY, and waits for their end.
-func (s server) runCoordinator() (id job.ID, root string) {
+// runScheduled runs a "coord" of two days, each of which writes out/DAY, or a "bundle" of two such, and waits for its end.
+func (s server) runScheduled(kind string) (id job.ID, root string) {
 	root = harness.Files(s.t, map[string]string{
-		"app/workflow.xml": harness.Workflow("a", harness.Action("a", `<fs><touchz path="${out}/_SUCCESS"/></fs>`, "end")),
+		"app/bundle.xml": `<bundle-app xmlns="uri:oozie:bundle:0.2" name="both">
+<coordinator name="first"><app-path>${root}/app</app-path></coordinator>
+<coordinator name="second"><app-path>${root}/app</app-path><configuration>
+  <property><name>out</name><value>other</value></property></configuration></coordinator></bundle-app>`,
+		"app/workflow.xml": harness.Workflow("a", harness.Action("a", `<fs><touchz path="${output}/_SUCCESS"/></fs>`, "end")),
 		"app/coordinator.xml": `<coordinator-app xmlns="uri:oozie:coordinator:0.5" name="c" frequency="${coord:days(1)}"
   start="2021-01-01T00:00Z" end="2021-01-03T00:00Z" timezone="UTC">
 <datasets><dataset name="d" frequency="${coord:days(1)}" initial-instance="2021-01-01T00:00Z" timezone="UTC">
-  <uri-template>${root}/out/${DAY}</uri-template></dataset></datasets>
+  <uri-template>${root}/${out}/${DAY}</uri-template></dataset></datasets>
 <output-events><data-out name="out" dataset="d"><instance>${coord:current(0)}</instance></data-out></output-events>
 <action><workflow><app-path>${root}/app</app-path><configuration>
-  <property><name>out</name><value>${coord:dataOut('out')}</value></property>
+  <property><name>output</name><value>${coord:dataOut('out')}</value></property>
 </configuration></workflow></action></coordinator-app>`,
 	})
-	submitted, err := s.Submit(s.t.Context(), harness.Properties("root=file://"+root, "oozie.coord.application.path=file://"+root+"/app"), false)
+	submitted, err := s.Submit(s.t.Context(), harness.Properties("root=file://"+root, "out=out", "oozie."+kind+".application.path=file://"+root+"/app"), false)
 	require.NoError(s.t, err)
 	s.awaitSuccess(submitted.ID)
 	return submitted.ID, root
