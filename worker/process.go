@@ -37,6 +37,8 @@ const (
 	taskQueue = "howdah"
 	// activitySlots is far above Temporal's default, since every job with long actions holds one while it waits.
 	activitySlots = 100_000
+	// workflowSlots is far below the default. In a burst, more tasks at once only wait for the database until they time out.
+	workflowSlots = 128
 )
 
 // Process is a running Howdah.
@@ -203,10 +205,11 @@ func (p *Process) startWorker(context.Context) error {
 		return err
 	}
 	w := worker.New(p.engine.Temporal, taskQueue, worker.Options{
-		Interceptors:                       []interceptor.WorkerInterceptor{activities.Heartbeats()},
-		MaxConcurrentActivityExecutionSize: activitySlots,
-		MaxConcurrentActivityTaskPollers:   8,
-		MaxConcurrentWorkflowTaskPollers:   8,
+		Interceptors:                           []interceptor.WorkerInterceptor{activities.Heartbeats()},
+		MaxConcurrentActivityExecutionSize:     activitySlots,
+		MaxConcurrentActivityTaskPollers:       8,
+		MaxConcurrentWorkflowTaskPollers:       8,
+		MaxConcurrentWorkflowTaskExecutionSize: workflowSlots,
 		// A busy machine may hold a workflow task for more than the default second.
 		DeadlockDetectionTimeout: time.Minute,
 		OnFatalError:             p.fail,

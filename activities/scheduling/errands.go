@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strconv"
 	"sync"
 	"time"
 
@@ -25,6 +26,8 @@ const (
 	checkPatience = time.Minute
 
 	codeCannotStart = "E1005"
+	// nominalTime is the property in which Oozie gives a workflow its action's nominal time, in milliseconds.
+	nominalTime = "oozie.coord.action.nominal_time"
 )
 
 // errand deals with one action, as the store has it now, and returns what came of that.
@@ -128,6 +131,7 @@ func (a *Activities) start(ctx context.Context, key job.ActionKey, action machin
 	if detail.Properties != nil {
 		properties = detail.Properties.Over(properties)
 	}
+	properties.Put(nominalTime, strconv.FormatInt(action.Nominal.UnixMilli(), 10))
 	if action.Claim.Run > 0 {
 		properties.Put(app.RerunFailNodes, "true")
 	}

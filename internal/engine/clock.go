@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// tickWindow is how late a Schedule may still fire, and the least that Temporal allows. After it the reconciler steps in.
+	// tickWindow is how late a Schedule may still fire, and the least that Temporal allows. The reconciler makes up for the rest.
 	tickWindow = 10 * time.Second
 	// lastScheduleYear is the last that a Schedule's calendar can name.
 	lastScheduleYear = 2100

@@ -12,8 +12,14 @@ import (
 	"howdah/internal/store"
 )
 
-// nudgesAtOnce is how many jobs are signalled side by side.
-const nudgesAtOnce = 8
+const (
+	// lateBy is how overdue a job must be, and lateInterval how often that is asked. When many coordinators are due at
+	// once, this overtakes their Schedules, and is the cheaper way to wake them.
+	lateBy       = 3 * time.Second
+	lateInterval = time.Second
+	// nudgesAtOnce is how many jobs are signalled side by side.
+	nudgesAtOnce = 8
+)
 
 // ReconcileScheduled nudges, until the context ends, the coordinators and bundles that the store shows to be late or to
 // have missed news. A nudge also starts a workflow that is gone from Temporal, and the job loses nothing by that.
@@ -22,7 +28,7 @@ func (e *Engine) ReconcileScheduled(ctx context.Context, workersDead bool) {
 	// nudged keeps a job that is merely slow from being nudged more than once between audits.
 	var nudged map[job.ID]bool
 	var audited time.Time
-	for grace := time.Duration(0); ; grace, workersDead = tickWindow, false {
+	for grace := time.Duration(0); ; grace, workersDead = lateBy, false {
 		by := time.Now().Add(-grace)
 		ids, err := e.Store.Overdue(ctx, by)
 		if time.Since(audited) > auditInterval {
@@ -36,6 +42,7 @@ func (e *Engine) ReconcileScheduled(ctx context.Context, workersDead bool) {
 			}
 			err = errors.Join(err, listErr)
 		}
+		pause := lateInterval
 		var group errgroup.Group
 		group.SetLimit(nudgesAtOnce)
 		for _, id := range ids {
@@ -47,11 +54,12 @@ func (e *Engine) ReconcileScheduled(ctx context.Context, workersDead bool) {
 		if err := errors.Join(err, group.Wait()); err != nil && ctx.Err() == nil {
 			e.Log.Warn("cannot check the coordinators and bundles against Temporal; will try again", "cause", err)
 			clear(nudged)
+			pause = sweepInterval
 		}
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(sweepInterval):
+		case <-time.After(pause):
 		}
 	}
 }

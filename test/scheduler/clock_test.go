@@ -77,3 +77,12 @@ func TestTheScheduleFollowsTheJob(t *testing.T) {
 	s.finish(id)
 	harness.Eventually(t, "the Schedule to be removed", func() bool { _, err := s.clock(id); return err != nil })
 }
+
+func TestAScheduleIsMadeForAnyYear(t *testing.T) {
+	t.Parallel()
+	s := start(t, "")
+	for _, frequency := range []string{"60", "0 0 1 * *"} {
+		id := s.submit(schedule{frequency: frequency, zone: "UTC", start: date(t, "2200-01-01T00:00Z"), end: date(t, "9999-12-31T00:00Z")}.files(t, idle))
+		s.awaitClock(id, "the Schedule", func(clock) bool { return true })
+	}
+}

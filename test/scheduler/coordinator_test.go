@@ -28,6 +28,9 @@ func TestCoordinators(t *testing.T) {
 		"a rerun keeps what others need":            rerunKeeps,
 		"a rerun refuses to remove the application": rerunRefuses,
 		"each status is notified":                   notifies,
+		"actions are paged and filtered":            listsActions,
+		"a bundle passes its commands on":           bundleCommands,
+		"a refused coordinator ends its bundle":     bundleRefused,
 		"data starts the action":                    dataStarts,
 		"an update shows a diff without secrets":    updates,
 	} {
@@ -44,6 +47,7 @@ func commandsToAWorkflow(t *testing.T, s server) {
 	workflow := s.awaitAction(id, 1, job.Running)
 	info, _ := s.Info(workflow)
 	assert.Equal(t, id.Action("1"), *info.ParentID)
+	assert.Regexp(t, `oozie.coord.action.nominal_time</name>\s*<value>1609459200000<`, *info.Conf)
 	for _, step := range []struct {
 		command job.Command
 		want    job.Status
@@ -193,4 +197,36 @@ func updates(t *testing.T, s server) {
 		require.NoError(t, err)
 		assert.False(t, strings.Contains(string(content), password), file)
 	}
+}
+
+func listsActions(t *testing.T, s server) {
+	id := s.submit(daily(5).files(t, idle))
+	s.finish(id)
+	s.put(id, "action", "coord-rerun", "type", "date", "scope", "2021-01-02T08:00+0800")
+	s.finish(id)
+	for _, row := range []struct {
+		query []string
+		total int
+		want  []int
+	}{
+		{nil, 5, nil},
+		{[]string{"len", "2", "offset", "2", "order", "desc"}, 5, []int{4, 3}},
+		{[]string{"len", "-1", "filter", "status=succeeded;nominaltime>2021-01-02T00:00Z;nominaltime!=2021-01-04T00:00Z"}, 2, []int{3, 5}},
+	} {
+		var info wire.Coordinator
+		require.NoError(t, s.try(http.MethodGet, "v2/job/"+string(id), &info, row.query...))
+		var numbers []int
+		for _, action := range info.Actions {
+			numbers = append(numbers, action.Number)
+		}
+		assert.Equal(t, row.total, info.Total, row.query)
+		assert.Equal(t, row.want, numbers, row.query)
+	}
+	assert.ErrorContains(t, s.try(http.MethodGet, "v2/job/"+string(id), nil, "filter", "status<FAILED"), "E0421")
+	var runs wire.Workflows
+	require.NoError(t, s.try(http.MethodGet, "v2/job/"+id.Action("2"), &runs, "show", "allruns"))
+	assert.Len(t, runs.Workflows, 2)
+	var listed wire.Coordinators
+	require.NoError(t, s.try(http.MethodGet, "v2/jobs", &listed, "jobtype", "coordinator", "filter", "frequency=1;unit=days;id="+string(id)))
+	assert.Equal(t, 1, listed.Total)
 }

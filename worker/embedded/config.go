@@ -102,5 +102,8 @@ func dynamicConfig() dc.StaticClient {
 
 		dc.FrontendMaxNamespaceVisibilityRPSPerInstance.Key(): 1000,
 		dc.SchedulerNamespaceStartWorkflowRPS.Key():           1000.0,
+
+		// When thousands of Schedules fire at once, their own bookkeeping must not crowd out the jobs that are due.
+		dc.WorkerPerNamespaceWorkerOptions.Key(): map[string]any{"MaxConcurrentWorkflowTaskExecutionSize": 4, "StickyScheduleToStartTimeout": "2m"},
 	}
 }
