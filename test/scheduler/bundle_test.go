@@ -39,7 +39,9 @@ func bundleCommands(t *testing.T, s server) {
 	assert.Equal(t, job.Suspended, s.coordinator(b).Status)
 	s.put(id, "action", "resume")
 	s.put(a, "action", "kill")
-	assert.ErrorContains(t, s.try(http.MethodPut, "v2/job/"+string(id), nil, "action", "change", "value", "endtime=2021-01-01T12:00Z"), "E1320")
+	require.ErrorContains(t, s.try(http.MethodPut, "v2/job/"+string(id), nil, "action", "change", "value", "pausetime=2090-01-01T00:00Z"), "E1320")
+	assert.NotNil(t, s.coordinator(b).PauseTime)
+	s.put(b, "action", "change", "value", "endtime=2021-01-01T12:00Z")
 	assert.Equal(t, job.DoneWithError, s.finish(id).Status)
 	assert.Len(t, s.coordinator(b).Actions, 1)
 
