@@ -59,7 +59,8 @@ func OfScheduled(s store.Scheduled) *Log {
 // add leaves out what has not happened.
 func (l *Log) add(at time.Time, level level, node, format string, args ...any) {
 	if !at.IsZero() {
-		l.entries = append(l.entries, entry{at: at, level: level, node: node, message: fmt.Sprintf(format, args...)})
+		// The store keeps some times more exactly than others, which would put a quick node's end before its start.
+		l.entries = append(l.entries, entry{at: at.Truncate(time.Microsecond), level: level, node: node, message: fmt.Sprintf(format, args...)})
 	}
 }
 

@@ -57,6 +57,12 @@ func TestAProgramsOutputCannotPassForAnEntry(t *testing.T) {
 		string(log.Text(Filter{}, secret.Masker{})))
 }
 
+func TestAQuickNodeStartsBeforeItEnds(t *testing.T) {
+	log := OfWorkflow(job.Workflow{})
+	log.addAction(job.Action{Name: "a", Status: job.ActionOK, Started: created.Add(500 * time.Nanosecond), Ended: created})
+	assert.Regexp(t, `(?s)started.*ended`, string(log.Text(Filter{}, secret.Masker{})))
+}
+
 func FuzzParseFilter(f *testing.F) {
 	f.Add("loglevel=WARN|ERROR;text=a.*;limit=3;start=1h;end=2024-01-01T02:00Z;recent=5m")
 	whole := string(sample().Text(Filter{}, secret.Masker{}))
