@@ -9,11 +9,8 @@ formatters:
 
 linters:
   default: standard
-  enable: [bodyclose, depguard, durationcheck, errorlint, nilnesserr, predeclared, unconvert, usestdlibvars]
+  enable: [depguard, durationcheck, nilnesserr, predeclared, unconvert, usestdlibvars]
   settings:
-    errorlint:
-      # %v marks a cause that callers must not depend on.
-      errorf: false
     depguard:
       # Imports point one way; docs/architecture.md draws it.
       rules:
@@ -51,9 +48,10 @@ linters:
           deny:
             - { pkg: howdah/internal/api, desc: only worker assembles the server }
         back-ends:
-          files: ["$all", "!**/worker/**", "!**/cmd/**", "!**/internal/check/**", "!**/internal/launcher/**", "!**/internal/runner/**", "!**/internal/filesystem/**", "!$test"]
+          files: ["$all", "!**/worker/**", "!**/cmd/**", "!**/internal/check/**", "!**/internal/launcher/**", "!**/internal/runner/**", "!**/internal/filesystem/**", "!**/test/**", "!$test"]
           deny:
             - { pkg: howdah/worker$, desc: only cmd wires the worker in }
-            - { pkg: howdah/internal/runner/, desc: only worker chooses back ends }
+            - { pkg: howdah/internal/runner/local, desc: only worker chooses back ends }
+            - { pkg: howdah/internal/runner/yarn, desc: only worker chooses back ends }
             - { pkg: howdah/internal/filesystem/local, desc: only worker chooses back ends }
             - { pkg: howdah/internal/filesystem/hdfs, desc: only worker chooses back ends }

@@ -44,15 +44,15 @@ func (p *Process) histories(t *testing.T, id string) (all []*historypb.History) 
 			history.Events, request.NextPageToken = append(history.Events, page.GetHistory().GetEvents()...), page.GetNextPageToken()
 		}
 		require.NoError(t, proxy.VisitPayloads(ctx, history, proxy.VisitPayloadsOptions{
-			Visitor: func(_ *proxy.VisitPayloadsContext, payloads []*commonpb.Payload) (clear []*commonpb.Payload, err error) {
+			Visitor: func(_ *proxy.VisitPayloadsContext, payloads []*commonpb.Payload) (decoded []*commonpb.Payload, err error) {
 				for _, payload := range payloads {
 					if payload, err = p.codec.Decode(ctx, payload); err != nil {
 						return nil, err
 					}
 					payload.Data = testFolder.ReplaceAll(payload.Data, []byte("/test"))
-					clear = append(clear, payload)
+					decoded = append(decoded, payload)
 				}
-				return clear, nil
+				return decoded, nil
 			},
 		}))
 		all = append([]*historypb.History{history}, all...)

@@ -124,7 +124,7 @@ func (a *Activities) start(ctx context.Context, key job.ActionKey, action machin
 	if err != nil {
 		return Events{}, err
 	}
-	properties, err := application.Definition.Properties(detail.Resolved)
+	properties, err := application.Properties(detail.Resolved)
 	if err != nil {
 		return application.fault(action, codeCannotStart, err), nil
 	}

@@ -105,7 +105,7 @@ func TestCoordinatorIsRebuiltFromItsSnapshot(t *testing.T) {
 	assert.Equal(t, "c-job", c.Name)
 	m, err := c.Materialize(coordinator.Occasion{Number: 1, Nominal: c.Start})
 	require.NoError(t, err)
-	properties, err := c.Definition.Properties(m)
+	properties, err := c.Properties(m)
 	require.NoError(t, err)
 	w, found := site.LoadWorkflow(t.Context(), app.Submission{Properties: properties, Scheduled: true})
 	require.Empty(t, found)

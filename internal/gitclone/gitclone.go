@@ -96,7 +96,7 @@ func (c *Cloner) Clone(ctx context.Context, remote Remote, branch string, login 
 	select {
 	case err = <-done:
 	case <-ctx.Done():
-		go func() { <-done; _ = os.RemoveAll(dir) }()
+		go func() { _ = errors.Join(<-done, os.RemoveAll(dir)) }()
 		return "", ctx.Err()
 	}
 	if written.Load() > c.limit {

@@ -235,7 +235,7 @@ func (p *planner) events(a *Action, events []coordinator.Event, pos func(int) hp
 }
 
 func (p *planner) addProperties(a *Action, m *coordinator.Materialization) error {
-	all, err := p.Definition.Properties(m)
+	all, err := p.Properties(m)
 	if err != nil {
 		return err
 	}

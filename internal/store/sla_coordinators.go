@@ -69,7 +69,8 @@ func observeCoordinatorAction(tx session, r *sla.Record, a *machine.Action) erro
 		news = workflowActual(w)
 	}
 	if news.JobStatus = string(a.Status); a.Status.Ended() {
-		news.Succeeded = a.Status == job.Succeeded
+		// As in Oozie, an action that LAST_ONLY or NONE skips has not failed.
+		news.Succeeded = a.Status == job.Succeeded || a.Status == job.Skipped
 		if news.Ended.IsZero() {
 			news.Ended = now().time()
 		}

@@ -134,9 +134,9 @@ func TestSLAsOfACoordinatorsActions(t *testing.T) {
 		}
 		require.NoError(t, s.JudgeOverdue(t.Context()))
 		require.NoError(t, s.Commit(t.Context(), nextTurn(t, s, "1-C", &machine.Action{Number: 3, Status: job.Succeeded, Workflow: workflow})))
-		assert.Equal(t, []string{"1-C@1 SKIPPED MISS", "1-C@2 TIMEDOUT MISS", "1-C@3 SUCCEEDED MET", "1-C@4 WAITING MISS", "1-C@5 WAITING MISS"},
+		assert.Equal(t, []string{"1-C@1 SKIPPED MET", "1-C@2 TIMEDOUT MISS", "1-C@3 SUCCEEDED MET", "1-C@4 WAITING MISS", "1-C@5 WAITING MISS"},
 			slaStates(t, s, SLAFilter{Bundle: "nightly"}))
-		assert.ElementsMatch(t, []string{"1-C@1 END_MISS", "1-C@4 END_MISS"}, alerts())
+		assert.ElementsMatch(t, []string{"1-C@4 END_MISS"}, alerts())
 	})
 }
 

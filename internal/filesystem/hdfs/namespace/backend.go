@@ -47,7 +47,7 @@ func newNamespace(site Site, connect func(Site) (NameNode, error)) (*namespace, 
 	if site.Authority == "" {
 		standard, err := filesystem.ParsePath(site.Config.Get("fs.defaultFS"))
 		if err != nil || standard.Scheme() != site.Root.Scheme() || standard.Authority() == "" {
-			return nil, fmt.Errorf("no NameNode is named, and fs.defaultFS is %q; write %s://HOST:PORT/...",
+			return nil, fmt.Errorf("no NameNode is named, and fs.defaultFS is %q; write %s://HOST:PORT/PATH",
 				site.Config.Get("fs.defaultFS"), site.Root.Scheme())
 		}
 		site.Authority = standard.Authority()
