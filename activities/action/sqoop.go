@@ -2,6 +2,7 @@ package action
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"howdah/hpdl"
@@ -22,6 +23,9 @@ func (l *launching) sqoop(ctx context.Context, body *hpdl.Sqoop) error {
 	if l.customMain() != "" {
 		l.conf.putList("oozie.sqoop.args", args)
 		return l.runJava(program{})
+	}
+	if !l.onYARN() {
+		args = compileIntoWorkDir(args)
 	}
 	site := l.conf.withCredentials()
 	site.put("sqoop.hbase.security.token.skip", "true")
@@ -45,4 +49,17 @@ func sqoopArguments(body *hpdl.Sqoop, asShell bool) (args []string, err error) {
 		args = args[1:]
 	}
 	return args, err
+}
+
+// compileIntoWorkDir puts the class that Sqoop generates on the class path, since a local job does not load its job's jar.
+func compileIntoWorkDir(args []string) []string {
+	if len(args) == 0 || !slices.Contains([]string{"import", "import-all-tables", "export"}, args[0]) || slices.Contains(args, "--bindir") {
+		return args
+	}
+	// What follows "--" is for the database's own tool.
+	end := slices.Index(args, "--")
+	if end < 0 {
+		end = len(args)
+	}
+	return slices.Insert(args, end, "--bindir", ".")
 }

@@ -49,3 +49,15 @@ func FuzzSplitWords(f *testing.F) {
 		assert.Equal(t, words, again)
 	})
 }
+
+func TestALocalSqoopJobCompilesIntoTheWorkingDirectory(t *testing.T) {
+	for command, want := range map[string]string{
+		"import -Da=b --table t":   "import -Da=b --table t --bindir .",
+		"export --direct -- --opt": "export --direct --bindir . -- --opt",
+		"import --bindir mine":     "import --bindir mine",
+		"eval -e 1":                "eval -e 1",
+	} {
+		got := launchRig{local: true}.build(t, rigAction("sqoop", "<command>"+command+"</command>"))
+		assert.Equal(t, want, strings.Join(got.arguments(), " "))
+	}
+}
