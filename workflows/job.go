@@ -2,6 +2,7 @@
 package workflows
 
 import (
+	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
 	"howdah/activities"
@@ -128,6 +129,11 @@ func (j *interpreter) command(ctx workflow.Context, order Order) (job.Effect, er
 // finish stores the job's end, stops its work and tells its caller.
 func (j *interpreter) finish() (job.Status, error) {
 	j.abandon()
+	workflow.Go(j.ctx, func(ctx workflow.Context) {
+		for workflow.GetSignalChannel(ctx, WakeSignal).Receive(ctx, nil) {
+			j.abandon()
+		}
+	})
 	if err := workflow.Await(j.ctx, func() bool { return j.errands == 0 }); err != nil {
 		return "", err
 	}
@@ -143,7 +149,7 @@ func (j *interpreter) finish() (job.Status, error) {
 			return "", err
 		}
 		var reports []activities.Report
-		if err := j.remote(j.ctx, "stop all work", acts.Kill, kill, &reports); err != nil {
+		if err := j.insist(j.remote, "stop all work", acts.Kill, kill, &reports); err != nil {
 			return "", err
 		}
 		j.takeAll(reports)
@@ -161,7 +167,16 @@ func (j *interpreter) finish() (job.Status, error) {
 func (j *interpreter) storeEnd(stopped bool) error {
 	in := activities.EndInput{Writer: j.writer, Ending: *j.ending, Changes: j.changes, Stopped: stopped}
 	j.changes = nil
-	return j.quickly(j.ctx, "record the end", acts.End, in, &j.Status)
+	return j.insist(j.quickly, "record the end", acts.End, in, &j.Status)
+}
+
+// insist makes a call again whenever a wake abandons it.
+func (j *interpreter) insist(how call, label string, activity, in, out any) error {
+	for {
+		if err := how(j.work, label, activity, in, out); !temporal.IsCanceledError(err) {
+			return err
+		}
+	}
 }
 
 func (j *interpreter) tellCaller(ctx workflow.Context, status job.Status) {

@@ -175,6 +175,21 @@ func TestAServerTakesUpItsJobsAfterAnyEnd(t *testing.T) {
 	assert.NotContains(t, s.Log.String(), "level=ERROR")
 }
 
+func TestAKillOutlivesTheServer(t *testing.T) {
+	t.Parallel()
+	s := harness.StartServer(t, "")
+	root := harness.Files(t, map[string]string{"workflow.xml": harness.Workflow("deaf",
+		harness.Action("deaf", harness.Sh("trap '' TERM; echo $$ >> ${dir}/pids; while :; do sleep 1; done"), "end"))})
+	id := s.Run(root)
+	awaitPIDs(t, root, 1)
+	command(t, s, id, job.Kill)
+	s.Kill()
+	s.Start()
+	info, _ := s.Finish(id)
+	assert.Equal(t, job.Killed, info.Status)
+	assertDead(t, root)
+}
+
 func TestCtrlCKillsTheJob(t *testing.T) {
 	t.Parallel()
 	root := harness.Files(t, map[string]string{"workflow.xml": harness.Fork(2, func(int) string { return hang })})
