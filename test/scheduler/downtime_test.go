@@ -1,4 +1,4 @@
-//go:build realtime
+//go:build long
 
 package scheduler
 
