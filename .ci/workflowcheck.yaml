@@ -1,2 +1,3 @@
-# Calls that workflowcheck takes for non-deterministic, and that are not.
-decls: {}
+decls:
+  # It walks one map, but only into another, so the order leaves no trace.
+  maps.Copy: false
