@@ -24,7 +24,8 @@ func internal(status string) job.External {
 }
 
 // enter records a path's arrival at a node, evaluates the node unless that has been done, and says what follows.
-func (a *Activities) enter(s *scope, visit Visit) (Step, error) {
+// If the job is about to be suspended, the node does not begin.
+func (a *Activities) enter(s *scope, visit Visit, suspending bool) (Step, error) {
 	node := s.run.Model.Node(visit.Node)
 	if node == nil {
 		return Step{}, fmt.Errorf("the definition of %s has no node %q", s.run.ID, visit.Node)
@@ -35,7 +36,8 @@ func (a *Activities) enter(s *scope, visit Visit) (Step, error) {
 		return Step{}, err
 	case record != nil && record.Run == s.run.Run && record.Path != visit.Path:
 		return Step{Taken: true}, nil
-	case record != nil && s.run.skip[node.Name]:
+	case record != nil && s.run.skip[node.Name] && node.Kind != hpdl.KillNode:
+		// A kill node is never passed over, since its message must tell of this run.
 		record.Run, record.Path = s.run.Run, visit.Path
 		s.records.put(record)
 		return s.replay(node, record), nil
@@ -43,8 +45,9 @@ func (a *Activities) enter(s *scope, visit Visit) (Step, error) {
 		record = newRecord(s.run, node, visit, record)
 	}
 	s.records.put(record)
-	if record.Status == job.ActionPrep && !visit.Released && s.run.SuspendsOn(node.Name) {
-		return Step{Held: true}, nil
+	if record.Status == job.ActionPrep && suspending {
+		held := s.run.holds(visit)
+		return Step{Held: held, Deferred: !held}, nil
 	}
 	if record.Started.IsZero() {
 		record.Started = time.Now()
@@ -54,6 +57,9 @@ func (a *Activities) enter(s *scope, visit Visit) (Step, error) {
 	}
 	return s.enterControl(node, record)
 }
+
+// holds reports whether oozie.suspend.on.nodes has yet to stop the job for this visit.
+func (r *run) holds(visit Visit) bool { return !visit.Released && r.SuspendsOn(visit.Node) }
 
 // newRecord keeps from an earlier run only the job of a sub-workflow that is to be rerun in place.
 func newRecord(r *run, node *hpdl.Node, visit Visit, earlier *job.Action) *job.Action {
@@ -67,38 +73,45 @@ func newRecord(r *run, node *hpdl.Node, visit Visit, earlier *job.Action) *job.A
 	return record
 }
 
-func (s *scope) edge(to hpdl.Text) Edge {
-	target := s.run.Model.Node(to.Value)
-	return Edge{To: to.Value, Join: target != nil && target.Kind == hpdl.JoinNode}
+func (s *scope) edge(to string) Edge {
+	target := s.run.Model.Node(to)
+	return Edge{To: to, Join: target != nil && target.Kind == hpdl.JoinNode}
+}
+
+// transition is the way on from a node that has ended. It follows the definition, which may have changed since a node
+// that a rerun skips was recorded.
+func transition(node *hpdl.Node, record *job.Action) string {
+	switch {
+	case node.Kind == hpdl.ForkNode:
+		return "*"
+	case node.Kind == hpdl.DecisionNode:
+		return record.Transition
+	case node.Kind == hpdl.ActionNode && record.Status == job.ActionError:
+		return node.ErrorTo.Value
+	}
+	return node.To.Value
 }
 
 // replay takes the way that a node's record shows, without doing its work again.
 func (s *scope) replay(node *hpdl.Node, record *job.Action) Step {
-	to := node.To
+	to := transition(node, record)
 	switch node.Kind {
 	case hpdl.EndNode:
 		return Step{End: &Ending{Status: job.Succeeded}}
 	case hpdl.KillNode:
 		return Step{End: &Ending{Status: job.Killed, Cause: job.Cause{Node: node.Name, Text: "it is a kill node"}}}
 	case hpdl.ForkNode:
-		record.Transition = "*"
 		var step Step
 		for _, path := range node.Paths {
-			step.Fork = append(step.Fork, s.edge(path))
+			step.Fork = append(step.Fork, s.edge(path.Value))
 		}
 		return step
 	case hpdl.DecisionNode:
-		to = hpdl.Text{Value: record.Transition}
-		if !slices.Contains(hpdl.Values(node.Transitions()), to.Value) {
+		if !slices.Contains(hpdl.Values(node.Transitions()), to) {
 			return Step{End: &Ending{Status: job.Failed, Cause: job.Cause{Node: node.Name,
 				Text: "E0721: the rerun skips it, but the way that it took is no longer in the definition; rerun without skipping it"}}}
 		}
-	case hpdl.ActionNode:
-		if record.Status == job.ActionError {
-			to = node.ErrorTo
-		}
 	}
-	record.Transition = to.Value
 	edge := s.edge(to)
 	return Step{Next: &edge}
 }
@@ -129,6 +142,7 @@ func (s *scope) enterControl(node *hpdl.Node, record *job.Action) (Step, error) 
 		outcome.External.Status = record.Transition
 	}
 	setOutcome(record, status, outcome)
+	record.Transition = transition(node, record)
 	return s.replay(node, record), nil
 }
 
@@ -140,7 +154,7 @@ func (a *Activities) enterAction(s *scope, node *hpdl.Node, record *job.Action) 
 	}
 	_, quick := node.Action.Body.(*hpdl.FS)
 	task := &Task{
-		OK: s.edge(node.To), Error: s.edge(node.ErrorTo), Quick: quick,
+		OK: s.edge(node.To.Value), Error: s.edge(node.ErrorTo.Value), Quick: quick,
 		Transient: Retry{Max: transient.Max, Interval: transient.Interval},
 	}
 	if userRetry.Max > 0 {

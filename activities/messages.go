@@ -65,6 +65,8 @@ type Step struct {
 	Failure *job.Failure `json:"failure,omitempty"`
 	// Held says that oozie.suspend.on.nodes names the node.
 	Held bool `json:"held,omitempty"`
+	// Deferred says that a node entered together with this one is held, so this one does not begin either.
+	Deferred bool `json:"deferred,omitempty"`
 	// Taken says that another path of a fork has already entered the node.
 	Taken bool `json:"taken,omitempty"`
 }

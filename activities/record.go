@@ -3,6 +3,7 @@ package activities
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"howdah/internal/job"
@@ -21,8 +22,9 @@ func (a *Activities) Advance(ctx context.Context, in AdvanceInput) (AdvanceResul
 		return AdvanceResult{}, err
 	}
 	var result AdvanceResult
+	suspending := slices.ContainsFunc(in.Visits, r.holds)
 	for _, visit := range in.Visits {
-		step, err := a.enter(a.newScope(ctx, r, records, visit.Node, in.LastError), visit)
+		step, err := a.enter(a.newScope(ctx, r, records, visit.Node, in.LastError), visit, suspending)
 		if err != nil {
 			return AdvanceResult{}, err
 		}

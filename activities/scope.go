@@ -118,8 +118,12 @@ func (s *scope) Node(name string) (el.Node, error) {
 	if record == nil || !record.Status.Transitioned() || record.Run != s.run.Run && !s.run.skip[name] {
 		return el.Node{}, nil
 	}
+	taken := record.Transition
+	if node := s.run.Model.Node(name); node != nil {
+		taken = transition(node, record)
+	}
 	return el.Node{
-		Transition: record.Transition, ErrorCode: record.ErrorCode, ErrorMessage: job.CutMessage(record.ErrorMessage),
+		Transition: taken, ErrorCode: record.ErrorCode, ErrorMessage: job.CutMessage(record.ErrorMessage),
 		ExternalID: record.External.ID, ExternalStatus: record.External.Status, TrackerURI: record.External.TrackerURI,
 		Data: record.ActionData(), Counters: record.Stats,
 	}, nil

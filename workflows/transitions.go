@@ -19,6 +19,8 @@ func (j *interpreter) follow(p *Path, step activities.Step) {
 		p.Released = true
 		j.enter(p, arriving)
 		j.suspend(job.Cause{Node: p.Node, Text: "oozie.suspend.on.nodes names it"})
+	case step.Deferred:
+		j.enter(p, arriving)
 	case step.Taken:
 		j.Taken = p.Node
 		delete(j.Paths, p.ID)

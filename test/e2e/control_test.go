@@ -113,6 +113,24 @@ func TestControl(t *testing.T) {
 		assert.DirExists(t, filepath.Join(root, "42"))
 	})
 
+	t.Run("a suspension on one node of a fork holds the nodes beside it", func(t *testing.T) {
+		root := harness.Files(t, map[string]string{"workflow.xml": harness.Fork(3, func(i int) string { return note(strconv.Itoa(i)) })})
+		id := s.Run(root, "oozie.suspend.on.nodes=a1")
+		harness.Eventually(t, "the job to be suspended", func() bool {
+			info, _ := s.Info(id)
+			return info.Status == job.Suspended
+		})
+		_, actions := s.Info(id)
+		for _, name := range []string{"a0", "a1", "a2"} {
+			assert.Equal(t, job.ActionPrep, actions[name].Status, name)
+		}
+
+		command(t, s, id, job.Resume)
+		info, _ := s.Finish(id)
+		assert.Equal(t, job.Succeeded, info.Status)
+		assert.ElementsMatch(t, []string{"0", "1", "2"}, lines(t, filepath.Join(root, "ran")))
+	})
+
 	t.Run("a launcher that vanishes is an unknown outcome, and is not run again", func(t *testing.T) {
 		root := harness.Files(t, map[string]string{"workflow.xml": harness.Workflow("lost",
 			harness.Action("lost", harness.Sh("echo ran >> ${dir}/ran; kill -9 $PPID; sleep 3600"), "end"))})
