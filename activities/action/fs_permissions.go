@@ -13,10 +13,11 @@ import (
 
 var (
 	octalMode    = regexp.MustCompile(`^[0-7]{3}$`)
-	symbolicMode = regexp.MustCompile(`^.[r-][w-][x-][r-][w-][x-][r-][w-][xtT-]$`)
+	symbolicMode = regexp.MustCompile(`^.[rwxsS-]{8}[rwxsStT-]$`)
 )
 
-// parseMode reads Oozie's two spellings of a mode: 755 and -rwxr-xr-x.
+// parseMode reads Oozie's two spellings of a mode: 755 and -rwxr-xr-x. As in Hadoop, which has no setuid or setgid, a
+// letter sets the bit at its place, whichever letter it is, but for the S and T that stand for no x.
 func parseMode(text string) (fs.FileMode, error) {
 	if octalMode.MatchString(text) {
 		mode, err := strconv.ParseUint(text, 8, 32)
@@ -28,7 +29,7 @@ func parseMode(text string) (fs.FileMode, error) {
 	var mode fs.FileMode
 	bits := text[len(text)-9:]
 	for _, bit := range bits {
-		if mode <<= 1; bit != '-' && bit != 'T' {
+		if mode <<= 1; bit != '-' && bit != 'S' && bit != 'T' {
 			mode |= 1
 		}
 	}
