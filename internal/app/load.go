@@ -45,6 +45,10 @@ func (s *Site) loadWorkflow(ctx context.Context, sub Submission) (*Workflow, hpd
 	if err := checkSubmission(given, sub.Scheduled || sub.Rerun); err != nil {
 		return nil, nil, err
 	}
+	if acl, _ := given.Lookup(JobACL); acl.Value != "" && !given.Has(GroupName) {
+		// Oozie fills in the older name, which definitions may read.
+		given.PutText(GroupName, acl)
+	}
 	place := s.place(given.Get(UserName), sub.Root)
 	file, definition, err := sub.definition(ctx, place, given)
 	if err != nil {
@@ -53,7 +57,7 @@ func (s *Site) loadWorkflow(ctx context.Context, sub Submission) (*Workflow, hpd
 	place.Root = file.Root()
 	properties, configDefault, err := addDefaults(ctx, place, given, file.Parent().Join("config-default.xml"))
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, defaultsFault(given, err)
 	}
 	model, diagnostics := hpdl.ParseWorkflow(FileName(file), definition, hpdl.Options{
 		CustomNamespaces: s.CustomNamespaces,
@@ -65,7 +69,7 @@ func (s *Site) loadWorkflow(ctx context.Context, sub Submission) (*Workflow, hpd
 	}
 	snapshot := Snapshot{File: file, JobType: sub.JobType, Global: sub.Global, Secrets: sub.Secrets, CustomNamespaces: s.CustomNamespaces}
 	if snapshot.Properties, err = properties.Over(props.FromParameters(model.Parameters)).Resolve(); err != nil {
-		return nil, diagnostics, err
+		return nil, diagnostics, defaultsFault(given, err)
 	}
 	if ValidatesForkJoin(snapshot.Properties) {
 		diagnostics = append(diagnostics, model.CheckForkJoin()...)
@@ -90,6 +94,19 @@ func (sub Submission) definition(ctx context.Context, place Place, given *props.
 		return sub.JobType.writeDefinition(ctx, place, given)
 	}
 	return readDefinition(ctx, place, given, WorkflowPath)
+}
+
+// defaultsFault gives Oozie's code to endless substitution in a default. Oozie has none for it in the given properties.
+func defaultsFault(given *props.Set, err error) error {
+	fault, ok := errors.AsType[hpdl.Diagnostic](err)
+	if !ok || fault.Code != hpdl.CodeSubstitutionDepth {
+		return err
+	}
+	if _, own := given.Resolve(); own != nil {
+		return err
+	}
+	fault.Code = hpdl.E0803
+	return fault
 }
 
 // checkSubmission needs a user and, unless the job inherits those of others, no more than one application path.

@@ -95,6 +95,29 @@ func TestWorkflowIsRebuiltFromItsSnapshot(t *testing.T) {
 	assert.NotContains(t, w.Masker().Text("it is hunter2222"), "hunter")
 }
 
+func TestTheACLIsAlsoTheGroupName(t *testing.T) {
+	for more, want := range map[string]string{"oozie.job.acl=ops": "ops", "oozie.job.acl=ops\ngroup.name=staff": "staff"} {
+		site, job := deploy(t, app.WorkflowPath, "#more", more)
+		w, found := site.LoadWorkflow(t.Context(), app.Submission{Properties: job})
+		require.Empty(t, found)
+		assert.Equal(t, want, w.Properties.Get(app.GroupName))
+		assert.Equal(t, "ops", w.Group())
+	}
+}
+
+func TestAPropertyThatRefersToItself(t *testing.T) {
+	for edit, want := range map[[2]string]hpdl.Code{
+		{"${a}!", "${d}"}:                hpdl.E0803,
+		{"<value>file<", "<value>${b}<"}: hpdl.E0803,
+		{"#more", "e=${e}"}:              hpdl.CodeSubstitutionDepth,
+	} {
+		site, job := deploy(t, app.WorkflowPath, edit[:]...)
+		_, found := site.LoadWorkflow(t.Context(), app.Submission{Properties: job})
+		require.Len(t, found, 1, edit)
+		assert.Equal(t, want, found[0].Code, edit)
+	}
+}
+
 func TestCoordinatorIsRebuiltFromItsSnapshot(t *testing.T) {
 	site, job := deploy(t, app.CoordinatorPath)
 	loaded, found := site.LoadCoordinator(t.Context(), app.CoordinatorSubmission{Properties: job})
