@@ -79,9 +79,16 @@ func (r *request) properties(account string) (*props.Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	properties, err := props.ParseXML("the request", body)
+	const name = "the request"
+	properties, err := props.ParseXML(name, body)
 	if err != nil {
 		return nil, err
+	}
+	for key, value := range properties.All() {
+		// A client wrote the body, so a line of it would tell the user nothing.
+		if value.Pos.File == name {
+			properties.Put(key, value.Value)
+		}
 	}
 	if caller := auth.CallerFrom(r.Context()); caller.User != "" || caller.Owner && !properties.Has(app.UserName) {
 		properties.Put(app.UserName, r.user(account))
