@@ -1,7 +1,10 @@
 package stub
 
 import (
+	"bytes"
 	"encoding/json"
+	"errors"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -27,18 +30,15 @@ var actionTypes = strings.Fields("distcp email fs git hive hive2 java map-reduce
 // With customTypes, a type need not be one of Oozie's.
 func Parse(file string, src []byte, customTypes bool) (*File, error) {
 	p := &parser{file: file}
-	var document yaml.Node
 	if len(src) > MaxSize {
 		return nil, hpdl.Errorf(codeBadFile, hpdl.Pos{File: file}, "a stub file may have %d bytes", MaxSize)
 	}
-	if err := yaml.Unmarshal(src, &document); err != nil {
-		return nil, hpdl.Errorf(codeBadFile, hpdl.Pos{File: file}, "%s", strings.TrimPrefix(err.Error(), "yaml: "))
-	}
-	if len(document.Content) == 0 {
-		return nil, hpdl.Errorf(codeBadFile, hpdl.Pos{File: file}, "the file is empty; to stub every action, write \"all: ok\"")
+	root, err := p.document(src)
+	if err != nil {
+		return nil, err
 	}
 	f := &File{types: map[string]*stub{}, actions: map[string]*stub{}}
-	p.fields(document.Content[0], map[string]func(*yaml.Node){
+	p.fields(root, map[string]func(*yaml.Node){
 		"all": func(n *yaml.Node) { f.all = p.stub(n, n) },
 		"types": func(n *yaml.Node) {
 			p.entries(n, func(key, value *yaml.Node) {
@@ -64,6 +64,27 @@ type parser struct {
 	found hpdl.Diagnostics
 	// stubs lets an anchor be read once, however often it is used.
 	stubs map[*yaml.Node]stub
+}
+
+// document refuses a second YAML document, whose stubs and expectations would otherwise go unread.
+func (p *parser) document(src []byte) (*yaml.Node, error) {
+	var root *yaml.Node
+	for decoder := yaml.NewDecoder(bytes.NewReader(src)); ; {
+		var document yaml.Node
+		switch err := decoder.Decode(&document); {
+		case errors.Is(err, io.EOF) && root == nil:
+			return nil, hpdl.Errorf(codeBadFile, hpdl.Pos{File: p.file}, "the file is empty; to stub every action, write \"all: ok\"")
+		case errors.Is(err, io.EOF):
+			return root, nil
+		case err != nil:
+			return nil, hpdl.Errorf(codeBadFile, hpdl.Pos{File: p.file}, "%s", strings.TrimPrefix(err.Error(), "yaml: "))
+		case document.Content[0].Tag == "!!null":
+		case root != nil:
+			return nil, hpdl.Errorf(codeBadFile, p.pos(&document), "a second document begins here; remove the ---, or give each test a file of its own")
+		default:
+			root = document.Content[0]
+		}
+	}
 }
 
 func (p *parser) pos(n *yaml.Node) hpdl.Pos {
