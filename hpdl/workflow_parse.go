@@ -34,6 +34,9 @@ func ParseWorkflow(file string, src []byte, opts Options) (*Workflow, Diagnostic
 		}
 	}
 	w.Parameters = parametersOf(root, opts, r)
+	if w.Name.Present() && w.Name.Value == "" {
+		r.errorf(E0803, w.Name.Pos, "the workflow's name is empty; give it one")
+	}
 	w.checkGraph(refused, r)
 	w.checkNamedForks(r)
 	w.warnOfMissingAddresses(w.Global.Over(opts.Inherited), r)

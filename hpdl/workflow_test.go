@@ -163,6 +163,14 @@ func TestErrorsComeInOoziesOrder(t *testing.T) {
 	assert.Equal(t, []hpdl.Code{hpdl.E0701, hpdl.E0739, hpdl.E0738, hpdl.E0706, hpdl.E0705, hpdl.E0708}, codes)
 }
 
+func TestAWorkflowNeedsAName(t *testing.T) {
+	src := `<workflow-app xmlns="uri:oozie:workflow:1.0" name=""><start to="end"/><end name="end"/></workflow-app>`
+	_, diags := hpdl.ParseWorkflow("w", []byte(src), hpdl.Options{})
+	require.Len(t, diags, 1)
+	assert.Equal(t, hpdl.E0803, diags[0].Code)
+	assert.Contains(t, diags[0].Message, "name is empty")
+}
+
 func TestErrorsAreCapped(t *testing.T) {
 	_, diags := parse(app("1.0", step(`<fs>`+strings.Repeat(`<copy/>`, 500)+`</fs>`)))
 	require.Len(t, diags, 100)
