@@ -128,7 +128,30 @@ func (s *Server) start(ctx context.Context, cfg Config) (err error) {
 	}
 	s.ports = reservePorts()
 	s.core, err = s.startServices(primitives.FrontendService, primitives.HistoryService, primitives.MatchingService)
-	return err
+	if err != nil {
+		return err
+	}
+	if err := s.awaitFrontend(ctx); err != nil {
+		return errors.Join(err, s.core.Stop())
+	}
+	return nil
+}
+
+// awaitFrontend waits out the moment in which the frontend listens, but turns callers away as not healthy yet.
+func (s *Server) awaitFrontend(ctx context.Context) error {
+	s.logger.unsettled.Store(true)
+	defer s.logger.unsettled.Store(false)
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	for ; ; time.Sleep(2 * time.Millisecond) {
+		c, err := client.DialContext(ctx, s.ClientOptions())
+		if err == nil {
+			c.Close()
+		}
+		if err == nil || ctx.Err() != nil {
+			return err
+		}
+	}
 }
 
 func (s *Server) startServices(services ...primitives.ServiceName) (temporal.Server, error) {
@@ -173,7 +196,7 @@ func (s *Server) runWorkerService() {
 }
 
 func (s *Server) shutDown() error {
-	s.logger.stopping.Store(true)
+	s.logger.unsettled.Store(true)
 	close(s.stopping)
 	s.background.Wait()
 	return errors.Join(s.core.Stop(), s.lock.Unlock())

@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"go.temporal.io/server/common/log/tag"
@@ -14,8 +15,8 @@ import (
 // and the rest is dropped.
 type serverLogger struct {
 	out *slog.Logger
-	// stopping is set once Stop begins, when services complain of each other's absence.
-	stopping atomic.Bool
+	// unsettled is set while the services come up and once Stop begins, when they complain of each other's absence.
+	unsettled atomic.Bool
 }
 
 func newServerLogger(out *slog.Logger) *serverLogger {
@@ -30,7 +31,7 @@ func (l *serverLogger) DPanic(msg string, tags ...tag.Tag) { l.Error(msg, tags..
 
 func (l *serverLogger) Error(msg string, tags ...tag.Tag) {
 	level := slog.LevelError
-	if l.stopping.Load() {
+	if l.unsettled.Load() {
 		level = slog.LevelDebug
 	}
 	l.log(level, msg, tags)
@@ -70,6 +71,14 @@ type warningsOnly struct{ slog.Handler }
 
 func (h warningsOnly) Enabled(ctx context.Context, level slog.Level) bool {
 	return level >= slog.LevelWarn && h.Handler.Enabled(ctx, level)
+}
+
+// Handle drops the SDK's complaint that a worker which is stopping could not report an activity. The activity is done again.
+func (h warningsOnly) Handle(ctx context.Context, record slog.Record) error {
+	if strings.HasSuffix(record.Message, context.Canceled.Error()) {
+		return nil
+	}
+	return h.Handler.Handle(ctx, record)
 }
 
 func (h warningsOnly) WithAttrs(attrs []slog.Attr) slog.Handler {
