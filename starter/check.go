@@ -1,6 +1,9 @@
 package starter
 
 import (
+	"fmt"
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"howdah/internal/check"
@@ -30,6 +33,10 @@ is then an error. The exit status is 1 if there are errors.`,
 			report, err := check.Run(cmd.Context(), site, paths, properties)
 			if err != nil {
 				return err
+			}
+			if report.Files == 0 && len(report.Diagnostics) == 0 {
+				// A pipeline that checks the wrong folder must not pass.
+				return fmt.Errorf("there is no workflow, coordinator or bundle in %s; name a folder that holds one", strings.Join(paths, ", "))
 			}
 			write := report.WriteText
 			if asJSON {

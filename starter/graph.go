@@ -36,6 +36,9 @@ The format is that of --format, or else of the output file's extension, or else 
 			if chosen == graph.PNG && output == "" && isTerminal(c.stdout) {
 				return errors.New("a PNG cannot be shown on a terminal; name a file with -o")
 			}
+			if ext := filepath.Ext(output); output != "" && (ext == ".xml" || ext == ".properties" || filepath.Clean(output) == filepath.Clean(args[0])) {
+				return fmt.Errorf("%s has the name of an application's file; give the picture another, such as graph.%s", output, chosen)
+			}
 			g, err := c.loadGraph(cmd.Context(), args[0], overrides, options)
 			if err != nil {
 				return err
