@@ -86,7 +86,7 @@ func (r *request) properties(account string) (*props.Set, error) {
 	}
 	for key, value := range properties.All() {
 		// A client wrote the body, so a line of it would tell the user nothing.
-		if value.Pos.File == name {
+		if value.File == name {
 			properties.Put(key, value.Value)
 		}
 	}

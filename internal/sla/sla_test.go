@@ -61,7 +61,7 @@ func TestBadMinutesAreRefusedWithTheirPlace(t *testing.T) {
 		_, diagnostics := Read(block("", end, ""), "E1007")
 		require.True(t, diagnostics.HasErrors(), end)
 		assert.Equal(t, hpdl.Code("E1007"), diagnostics[0].Code)
-		assert.Equal(t, 7, diagnostics[0].Pos.Line)
+		assert.Equal(t, 7, diagnostics[0].Line)
 	}
 }
 

@@ -47,7 +47,7 @@ func safeMode(t *testing.T, s server) {
 	for _, mode := range []string{"NOWEBSERVICE", "SAFEMODE"} {
 		s.call(http.MethodPut, "v1/admin/status", "systemmode", mode)
 		assert.JSONEq(t, `{"systemMode":"`+mode+`"}`, s.call(http.MethodGet, "v2/admin/status"))
-		assert.Equal(t, http.StatusServiceUnavailable, s.refused("E0002", http.MethodPut, "v2/job/"+string(id), "action", "kill").Status)
+		assert.Equal(t, http.StatusServiceUnavailable, s.refused("E0002", http.MethodPut, "v2/job/"+string(id), "action", "kill"))
 		s.refused("E0002", http.MethodPost, "v2/jobs")
 		assert.JSONEq(t, `{"status":"RUNNING"}`, s.show(id, "status"))
 	}
@@ -131,8 +131,8 @@ func TestRetentionIsAppliedAtStart(t *testing.T) {
 
 	db, err := sql.Open("sqlite", filepath.Join(s.StateDir, "store", "howdah.db"))
 	require.NoError(t, err)
-	for id, hours := range map[string]time.Duration{string(old): 49, string(young): 47} {
-		_, err = db.Exec(`UPDATE workflow_jobs SET modified = ? WHERE id = ?`, time.Now().Add(-hours*time.Hour).UnixMicro(), id)
+	for id, age := range map[string]time.Duration{string(old): 49 * time.Hour, string(young): 47 * time.Hour} {
+		_, err = db.Exec(`UPDATE workflow_jobs SET modified = ? WHERE id = ?`, time.Now().Add(-age).UnixMicro(), id)
 		require.NoError(t, err)
 	}
 	require.NoError(t, db.Close())

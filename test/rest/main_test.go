@@ -69,14 +69,14 @@ func decode[Reply any](t *testing.T, text string) (reply Reply) {
 	return reply
 }
 
-// refused requires a call with no body to be refused with that code, and returns the refusal.
-func (s server) refused(code hpdl.Code, method, path string, query ...string) *wire.Error {
+// refused requires a call with no body to be refused with that code, and returns the HTTP status.
+func (s server) refused(code hpdl.Code, method, path string, query ...string) int {
 	s.t.Helper()
 	_, err := s.try(method, path, "", query...)
 	var refusal *wire.Error
 	require.ErrorAs(s.t, err, &refusal, "%s %s %v", method, path, query)
 	assert.Equal(s.t, code, refusal.Code, refusal.Message)
-	return refusal
+	return refusal.Status
 }
 
 func (s server) run(workflow string, pairs ...string) job.ID {
