@@ -49,7 +49,7 @@ func (a *Attempt) readJobXML(ctx context.Context, name string) (*props.Set, erro
 	if err != nil {
 		return nil, err
 	}
-	written, err := props.ParseJobXML(app.FileName(path), src)
+	written, err := props.ParseUntrimmedXML(app.FileName(path), src)
 	if err != nil {
 		return nil, err
 	}

@@ -112,7 +112,7 @@ func (l *launching) exclusion() (func(filesystem.Path) (bool, error), error) {
 
 // mergeDefaults puts a configuration file beneath all that the action has.
 func (l *launching) mergeDefaults(ctx context.Context, path filesystem.Path) error {
-	defaults, err := l.readSettings(ctx, path, props.ParseJobXML)
+	defaults, err := l.readSettings(ctx, path, props.ParseUntrimmedXML)
 	if err != nil {
 		return err
 	}

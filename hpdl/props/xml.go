@@ -7,21 +7,21 @@ import (
 	"howdah/hpdl"
 )
 
-// ParseXML reads a Hadoop configuration, such as config-default.xml or the body of a submission,
+// ParseXML reads a Hadoop configuration, such as job.xml or the body of a submission,
 // with names and values trimmed. As in Oozie, the last value wins unless it is empty, <final> means
 // nothing, a <configuration> may hold others, and XInclude is refused. A property that has a
 // <source>file:line</source> takes that as its position. The error, if any, is an hpdl.Diagnostic.
 func ParseXML(file string, src []byte) (*Set, error) {
-	s, err := ParseJobXML(file, src)
+	s, err := ParseUntrimmedXML(file, src)
 	if err != nil {
 		return nil, err
 	}
 	return s.Trim(), nil
 }
 
-// ParseJobXML is ParseXML for an action's job-xml file, whose values Oozie does not trim: a
+// ParseUntrimmedXML is ParseXML for a job-xml or config-default.xml file, whose values Oozie does not trim: a
 // separator may be one space.
-func ParseJobXML(file string, src []byte) (*Set, error) {
+func ParseUntrimmedXML(file string, src []byte) (*Set, error) {
 	root, err := hpdl.ReadXML(file, src)
 	if err != nil {
 		return nil, err

@@ -29,7 +29,7 @@ func TestParseXML(t *testing.T) {
 }
 
 func TestJobXMLKeepsBlanks(t *testing.T) {
-	s, err := props.ParseJobXML("f", []byte(sampleXML))
+	s, err := props.ParseUntrimmedXML("f", []byte(sampleXML))
 	require.NoError(t, err)
 	assert.Equal(t, values{"a": " last ", "blank": "", "space": " "}, s.Map())
 }
@@ -68,13 +68,13 @@ func TestXMLCannotCarryControlCharacters(t *testing.T) {
 func FuzzParseXML(f *testing.F) {
 	f.Add([]byte(sampleXML))
 	f.Fuzz(func(t *testing.T, src []byte) {
-		s, err := props.ParseJobXML("f", src)
+		s, err := props.ParseUntrimmedXML("f", src)
 		if err != nil {
 			return
 		}
 		xml, err := s.XMLWithSources()
 		require.NoError(t, err)
-		back, err := props.ParseJobXML("f", []byte(xml))
+		back, err := props.ParseUntrimmedXML("f", []byte(xml))
 		require.NoError(t, err)
 		require.Equal(t, s.Map(), back.Map())
 	})

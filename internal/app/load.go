@@ -75,7 +75,7 @@ func (s *Site) loadWorkflow(ctx context.Context, sub Submission) (*Workflow, hpd
 		diagnostics = append(diagnostics, model.CheckForkJoin()...)
 	}
 	if !sub.Rerun {
-		snapshot.ConfigDefault = configDefault.Configuration()
+		snapshot.ConfigDefault = configDefault.Trim().Configuration() // Oozie trims the whole of an action's XML.
 	}
 	if err := CheckReserved(snapshot.Properties); err != nil {
 		return nil, diagnostics, err

@@ -95,6 +95,16 @@ func TestWorkflowIsRebuiltFromItsSnapshot(t *testing.T) {
 	assert.NotContains(t, w.Masker().Text("it is hunter2222"), "hunter")
 }
 
+func TestDefaultsKeepTheirBlanks(t *testing.T) {
+	site, job := deploy(t, app.WorkflowPath, "<name>b</name><value>file<", "<name>b</name><value> | <")
+	loaded, found := site.LoadWorkflow(t.Context(), app.Submission{Properties: job})
+	require.Empty(t, found)
+	w, err := new(app.Site).Open(stored(t, loaded.Snapshot), loaded.Definition)
+	require.NoError(t, err)
+	assert.Equal(t, " | ", w.Properties.Get("b"))
+	assert.Equal(t, "|", w.ConfigDefault.Get("b").Value)
+}
+
 func TestTheACLIsAlsoTheGroupName(t *testing.T) {
 	for more, want := range map[string]string{"oozie.job.acl=ops": "ops", "oozie.job.acl=ops\ngroup.name=staff": "staff"} {
 		site, job := deploy(t, app.WorkflowPath, "#more", more)

@@ -132,7 +132,7 @@ func readDefaults(ctx context.Context, place Place, path filesystem.Path) (*prop
 	if err != nil {
 		return nil, hpdl.Errorf(hpdl.E0803, hpdl.Pos{File: FileName(path)}, "cannot read the default properties: %v", err)
 	}
-	set, err := props.ParseXML(FileName(path), src)
+	set, err := props.ParseUntrimmedXML(FileName(path), src)
 	if diagnostic := (hpdl.Diagnostic{}); errors.As(err, &diagnostic) {
 		diagnostic.Code = hpdl.E0803
 		return nil, diagnostic

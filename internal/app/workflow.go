@@ -104,7 +104,7 @@ func (w *Workflow) Locate(text string) (filesystem.Path, error) {
 
 // SuspendsOn reports whether oozie.suspend.on.nodes stops the job before the node.
 func (w *Workflow) SuspendsOn(node string) bool {
-	names := w.Properties.Get(suspendOnNodes)
+	names := strings.TrimSpace(w.Properties.Get(suspendOnNodes))
 	return node != hpdl.StartName && (names == "*" || slices.Contains(SplitList(names), node))
 }
 

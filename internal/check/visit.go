@@ -145,7 +145,7 @@ func (c *checker) addDefaults(v *visit) {
 		}
 		set, err := file.properties, error(nil)
 		if set == nil {
-			set, err = props.ParseXML(file.name, file.src)
+			set, err = props.ParseUntrimmedXML(file.name, file.src)
 		}
 		for _, err := range []error{err, app.CheckReserved(set), app.CheckNoUser(set)} {
 			if err != nil {

@@ -232,7 +232,7 @@ func (c comparison) singleActions(t *testing.T) {
 	recorder := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodPost {
 			body, readErr := io.ReadAll(r.Body)
-			properties, err := props.ParseJobXML("the request", body)
+			properties, err := props.ParseUntrimmedXML("the request", body)
 			assert.NoError(t, errors.Join(readErr, err))
 			sent := properties.Map()
 			sent["?"] = r.URL.Query().Get("jobtype") + " " + r.URL.Query().Get("doAs")
