@@ -36,7 +36,7 @@ var jobPriorities = []string{"DEFAULT", "VERY_LOW", "LOW", "NORMAL", "HIGH", "VE
 // What the action says beats the server's properties, however each is spelled.
 func (l *launching) launcherValue(name string, otherwise ...string) string {
 	server := newHadoopConf()
-	server.putAll(l.Launching.Properties)
+	server.putAll(l.serverProperties())
 	otherwise = append(otherwise, fallbacks[name]...)
 	for _, layer := range []*hadoopConf{l.own, server} {
 		prefixed := newHadoopConf()

@@ -129,7 +129,7 @@ func (l *launching) configure(written *props.Set) {
 		l.conf.put("mapreduce.cluster.local.dir", workDirVariable+"/howdah/mapred")
 		l.conf.put("mapreduce.jobtracker.staging.root.dir", workDirVariable+"/howdah/staging")
 	}
-	l.conf.putAll(l.Launching.Properties)
+	l.conf.putAll(l.serverProperties())
 	l.conf.putAll(written)
 
 	l.conf.put("mapreduce.job.complete.cancel.delegation.tokens", "false")

@@ -40,6 +40,10 @@ type Launching struct {
 	Container launch.Container
 	// Properties lie beneath every action's configuration, and beneath the job's properties where those count.
 	Properties *props.Set
+	// ByType replaces Properties for the types of action that it has.
+	ByType map[string]*props.Set
+	// SparkDefaults lie over a spark action's files of settings, and beneath its --conf, as Oozie's do.
+	SparkDefaults *props.Set
 }
 
 // Launch is an action's work, ready for a runner. It is stored with the attempt.
@@ -172,7 +176,7 @@ func childTag(key job.AttemptKey) string {
 
 // setting returns a property that the action, else the job, else the server may give.
 func (l *launching) setting(name string) string {
-	return cmp.Or(l.own.Get(name), l.App.Properties.Get(name), l.Launching.Properties.Get(name))
+	return cmp.Or(l.own.Get(name), l.App.Properties.Get(name), l.serverProperties().Get(name))
 }
 
 // checkCredentials refuses a cred attribute that names no <credential>.
@@ -199,4 +203,8 @@ func (l *launching) capture(file string) {
 		asked, _ := strconv.ParseInt(l.conf.Get("oozie.action.max.output.data"), 10, 64)
 		l.spec.Capture = &launch.Capture{File: file, Limit: min(max(asked, captureLimit), captureCeiling)}
 	}
+}
+
+func (l *launching) serverProperties() *props.Set {
+	return cmp.Or(l.Launching.ByType[l.kind()], l.Launching.Properties)
 }

@@ -38,7 +38,10 @@ type launchRig struct {
 	files map[string]string
 	// job and server are NAME=value.
 	job, server []string
-	local       bool
+	// byType and spark are the server's other defaults.
+	byType map[string]*props.Set
+	spark  []string
+	local  bool
 }
 
 func rigProperties(pairs []string) *props.Set {
@@ -105,6 +108,7 @@ func (r launchRig) prepare(t *testing.T, body string) (rigLaunch, error) {
 		Key: job.AttemptKey{RunKey: job.RunKey{ID: rigJob}, Node: "a", Number: 1}, App: workflow, Node: workflow.Model.Node("a"), Log: slog.Default(),
 		Eval: func(text hpdl.Text) (string, error) { return text.Value, nil },
 		Launching: Launching{
+			ByType: r.byType, SparkDefaults: rigProperties(r.spark),
 			Runner: func(string) (runner.Runner, error) { return nil, nil }, Hadoop: clusters, Sharelib: sharelib.NewCatalog(site.Files, "/share", ""),
 			Container: launch.Container{MemoryMB: 1000, VCores: 1, Queue: "default"}, Properties: rigProperties(r.server),
 		},

@@ -59,7 +59,7 @@ func (l *launching) uberJar() error {
 	if text == "" {
 		return nil
 	}
-	if !app.Flag(l.Launching.Properties, enable, false) {
+	if !app.Flag(l.serverProperties(), enable, false) {
 		return job.Fail(job.ClassError, codeUberJar, "%s is not allowed; add %s=true to the server's setting launcher.properties", keyUberJar, enable)
 	}
 	jar, err := l.qualify(text)

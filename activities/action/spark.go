@@ -161,6 +161,9 @@ func (l *launching) sparkConf(ctx context.Context, options *sparkOptions) (*prop
 			conf = settings.Trim().Over(conf)
 		}
 	}
+	for name, value := range l.Launching.SparkDefaults.All() {
+		conf.Put(name, value.Value)
+	}
 	for _, pair := range l.oozieProperties() {
 		name, value, _ := strings.Cut(pair, "=")
 		conf.Put("spark."+name, value)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"howdah/hpdl/props"
 	"howdah/internal/launch"
 )
 
@@ -68,4 +69,14 @@ func TestSparkInTheLauncher(t *testing.T) {
 	assert.Regexp(t, `^--master local\[\*\] --name n --properties-file /etc/spark.conf( --conf \S+)+ job.py$`, sparkCommand(got))
 	assert.Subset(t, got.resources(), []string{"python/lib/pyspark.zip", "python/lib/py4j-0.10-src.zip"})
 	assert.Empty(t, got.Spec.Children.Role)
+}
+
+func TestTheServersSparkDefaultsLieBetweenTheFilesAndTheOptions(t *testing.T) {
+	got := launchRig{
+		files:  map[string]string{"app/lib/app.jar": "", "app/lib/spark-defaults.conf": "spark.a=file\nspark.b=file"},
+		spark:  []string{"spark.b=server", "spark.c=server"},
+		byType: map[string]*props.Set{"spark": rigProperties([]string{"oozie.launcher.queue=sparks"}), "hive": rigProperties([]string{"oozie.launcher.queue=hives"})},
+	}.build(t, rigAction("spark", `<master>yarn</master><name>n</name><jar>app.jar</jar><spark-opts>--conf spark.c=action</spark-opts>`))
+	assert.Subset(t, got.arguments(), []string{"spark.a=file", "spark.b=server", "spark.c=action"})
+	assert.Equal(t, "sparks", got.Spec.Container.Queue)
 }

@@ -22,6 +22,8 @@ type Config struct {
 	// values and final are keyed by current names.
 	values map[string]string
 	final  map[string]bool
+	// system, unless it is nil, replaces systemProperties.
+	system map[string]string
 }
 
 // defaults are those of Hadoop's *-default.xml files that a client needs.
@@ -38,7 +40,7 @@ var defaults = map[string]string{
 func (c *Config) With(properties map[string]string) *Config {
 	next := &Config{values: map[string]string{}, final: map[string]bool{}}
 	if c != nil {
-		next.dir = c.dir
+		next.dir, next.system = c.dir, c.system
 		maps.Copy(next.values, c.values)
 		maps.Copy(next.final, c.final)
 	}
@@ -171,7 +173,11 @@ func (c *Config) variable(name string) (string, bool) {
 			return fallback, true
 		}
 	}
-	if value := systemProperties()[name]; value != "" {
+	system := systemProperties()
+	if c != nil && c.system != nil {
+		system = c.system
+	}
+	if value := system[name]; value != "" {
 		return value, true
 	}
 	return c.raw(name)

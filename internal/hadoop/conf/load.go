@@ -50,6 +50,20 @@ func Load(dir string) (*Config, error) {
 	return l.config, nil
 }
 
+// LoadFile reads one file that another program uses, such as oozie-site.xml. Its variables see system in place of this
+// account's Java system properties.
+func LoadFile(file string, system map[string]string) (*Config, error) {
+	l := loader{config: (&Config{dir: filepath.Dir(file), system: system}).With(nil)}
+	source, err := l.read(file)
+	if err == nil {
+		err = l.parse(file, source)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return l.config, nil
+}
+
 // loader fills a Config, and counts what it reads against the limits.
 type loader struct {
 	config                   *Config

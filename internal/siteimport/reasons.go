@@ -1,0 +1,44 @@
+package siteimport
+
+import "regexp"
+
+// reasons say why a property is not imported. The first pattern that is found in its name counts.
+var reasons = []struct{ pattern, text string }{
+	{`JPAService|^oozie\.db\.`, "Oozie's database is not used; the store is SQLite, or the new PostgreSQL database that the setting database names"},
+	{`kerberos|keytab|^local\.realm$|^oozie\.credentials\.`, "Kerberos and its credentials are not supported"},
+	{`^oozie\.(server\.)?authentication\.`, "the setting auth is token, or simple to trust user.name"},
+	{`AuthorizationService|ProxyUserService|GroupsService`, "there are no owners, ACLs or proxy users: whoever is admitted may act as any user"},
+	{`^oozie\.(https|hsts)\.`, "the server speaks plain HTTP; put a proxy that speaks TLS in front"},
+	{`^oozie\.http\.hostname$`, "put the address in the setting listen"},
+	{`whitelist$|supported\.filesystems$`, "there is no such list: a job may name any cluster, on hdfs, webhdfs, swebhdfs or viewfs"},
+	{`^oozie\.processing\.timezone$`, "each coordinator takes its zone from the offset of its own dates"},
+	{`^oozie\.zookeeper\.|\.ZK`, "there is one server, and no ZooKeeper"},
+	{`_monitoring\.|Instrumentation|JvmPauseMonitor`, "there is no JMX, Graphite or Ganglia; read admin/metrics"},
+	{`^oozie\.services(\.ext)?$`, "there are no services to load; SLAs and HCatalog are always on"},
+	{`ActionService\.executor|SchemaService`, "Java classes and schemas are not loaded; give a custom action a program in custom-actions"},
+	{`ELService`, "the functions and constants of expressions cannot be extended"},
+	{`HCatAccessorService|URIHandlerService|^oozie\.hcat\.`, "hcat: URIs always work, and the metastore is polled with no broker"},
+	{`JMS|^oozie\.jms\.|EventHandlerService`, "no JMS messages are sent; use notification URLs"},
+	{`^oozie\.sla\.`, "SLAs are always on, with no limit or interval; each names its own alert-events"},
+	{`user\.retry\.max$`, "retry-max is never cut"},
+	{`user\.retry\.`, "give retry-max, retry-interval and retry-policy on the action"},
+	{`^oozie\.action\.retr`, "set oozie.wf.action.max.retries and oozie.wf.action.retry.interval in the job"},
+	{`^oozie\.action\.ssh\.`, "ssh is built in; ssh.allow lists the accounts that jobs may use"},
+	{`^oozie\.notification\.proxy$`, "set oozie.wf.workflow.notification.proxy in the job"},
+	{`^oozie\.validate\.ForkJoin$`, "set oozie.wf.validate.ForkJoin in the job"},
+	{`^oozie\.launcher\.default\.max\.attempts$`, "a launcher has one attempt, so that no work is repeated unasked"},
+	{`^oozie\.service\.coord\.(normal\.)?default\.`, "Oozie's usual value applies; give another in the coordinator's <controls>"},
+	{`PurgeService`, "purging runs every hour by the settings retention.*, and a coordinator keeps its actions"},
+	{`CallableQueueService|RecoveryService|SchedulerService|ActionCheckerService|TransitService|CoordMaterializeTriggerService|requeue|threadpool`,
+		"not needed: Temporal does the queueing and recovery, and changes are acted on at once"},
+	{`XLog`, "not needed: a job's log is made from its records"},
+}
+
+func reason(name string) string {
+	for _, r := range reasons {
+		if regexp.MustCompile(r.pattern).MatchString(name) {
+			return r.text
+		}
+	}
+	return "Howdah has no such setting"
+}

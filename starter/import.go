@@ -1,0 +1,47 @@
+package starter
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/spf13/cobra"
+
+	"howdah/internal/siteimport"
+)
+
+func (c *cli) importCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "import oozie-site.xml",
+		Short: "Turn an Oozie server's configuration into Howdah's settings",
+		Long: `Turns oozie-site.xml, with action-conf and Spark's defaults, into Howdah's settings, and prints them.
+Standard error lists what was left out, and why. Passwords are written only with --output.`,
+		Example: "  howdah import /etc/oozie/conf/oozie-site.xml --output howdah.yaml",
+		Args:    cobra.ExactArgs(1),
+		// The settings in force do not matter, and may be the very file that is to be replaced.
+		PersistentPreRunE: func(*cobra.Command, []string) error { return nil },
+	}
+	output := cmd.Flags().StringP("output", "o", "", "write the settings to this `file`, which only you can read")
+	force := cmd.Flags().Bool("force", false, "replace the file of --output if it exists")
+	user := cmd.Flags().String("user", "oozie", "the `account` that Oozie runs as, for ${user.name}")
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		result, err := siteimport.Import(args[0], siteimport.Options{User: *user, Secrets: *output != ""})
+		if err != nil {
+			return err
+		}
+		if *output == "" {
+			_, err = c.stdout.Write(result.YAML)
+		} else if err = result.Write(*output, *force); errors.Is(err, fs.ErrExist) && !*force {
+			err = fmt.Errorf("%s exists; name another file, or replace it with --force", *output)
+		}
+		if err != nil {
+			return err
+		}
+		say(c.stderr, "Not imported, or to be checked:")
+		for _, note := range result.Notes {
+			say(c.stderr, "  %s: %s", note.Subject, note.Text)
+		}
+		return nil
+	}
+	return cmd
+}
