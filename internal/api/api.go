@@ -4,6 +4,7 @@ package api
 import (
 	"bytes"
 	"context"
+	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -70,9 +71,17 @@ type document struct {
 func (a *API) Handler() http.Handler {
 	a.drawing = make(chan struct{}, maxDrawing)
 	mux := http.NewServeMux()
-	route := func(method, path string, e endpoint) {
+	a.routes(func(method, path string, e endpoint) {
 		mux.Handle(strings.TrimSpace(method+" "+Prefix+path), a.serve(e))
-	}
+	})
+	return mux
+}
+
+//go:embed openapi.yaml
+var description []byte
+
+func (a *API) routes(route func(method, path string, e endpoint)) {
+	route("GET", "/openapi.yaml", func(*request) (any, error) { return document{"application/yaml", description}, nil })
 	route("GET", "/versions", func(*request) (any, error) { return []int{0, 1, 2}, nil })
 	for _, version := range []string{"/v0", "/v1", "/v2"} {
 		route("POST", version+"/jobs", a.submit)
@@ -89,7 +98,6 @@ func (a *API) Handler() http.Handler {
 	route("", "/", func(r *request) (any, error) {
 		return nil, refuse(codeResource, "there is no %s %s; see docs/rest-api.md for what there is", r.Method, r.URL.Path)
 	})
-	return mux
 }
 
 func (a *API) serve(e endpoint) http.Handler {
