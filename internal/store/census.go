@@ -15,7 +15,8 @@ type Tally struct {
 
 // Census counts all jobs.
 func (s *Store) Census(ctx context.Context) (tallies []Tally, err error) {
-	err = s.read(ctx).list(&tallies, `SELECT 'W' AS kind, status, count(*) AS jobs FROM workflow_jobs GROUP BY status
+	err = s.read(ctx).list(&tallies, `SELECT 'W' AS kind, status, CAST(sum(jobs) AS BIGINT) AS jobs FROM workflow_tallies
+		WHERE named = 0 GROUP BY status
 		UNION ALL SELECT kind, status, count(*) AS jobs FROM scheduled_jobs GROUP BY kind, status`)
 	return tallies, err
 }
@@ -35,10 +36,13 @@ func (s *Store) Backlogs(ctx context.Context) (backlogs []Backlog, err error) {
 // JobIDs returns the ids on a page of a list of jobs, and how many match in all.
 func (s *Store) JobIDs(ctx context.Context, kind job.Kind, filter Filter, page Page) (ids []job.ID, total int, err error) {
 	where, args := filter.where()
-	if kind != job.KindWorkflow {
+	if kind == job.KindWorkflow {
+		total, err = s.read(ctx).countWorkflows(filter)
+	} else {
 		where, args = where+" AND kind = ?", append(args, kind)
+		err = s.read(ctx).get(&total, `SELECT count(*) FROM scheduled_jobs`+where, args...)
 	}
-	if err = s.read(ctx).get(&total, `SELECT count(*) FROM `+jobTable(kind)+where, args...); err == nil {
+	if err == nil {
 		err = s.read(ctx).list(&ids, `SELECT id FROM `+jobTable(kind)+where+filter.order()+` LIMIT ? OFFSET ?`, append(args, page.Limit, page.Skip)...)
 	}
 	return ids, total, err

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -81,14 +82,59 @@ func (f Filter) where() (clause string, args []any) {
 	return c.where()
 }
 
+// maxBranchArgs bounds the size of a query that is split into branches.
+const maxBranchArgs = 200
+
+// branches splits a filter into ones that each read a single stretch of an index, in order. Given a list of values,
+// a database may instead sort all the jobs that match.
+func (f Filter) branches() []Filter {
+	branches := []Filter{f}
+	_, args := f.where()
+	split := func(field func(*Filter) *[]string) {
+		values := slices.Compact(slices.Sorted(slices.Values(*field(&f))))
+		if len(values) == 0 || len(values)*len(branches)*len(args) > maxBranchArgs {
+			return
+		}
+		var finer []Filter
+		for _, branch := range branches {
+			for _, value := range values {
+				*field(&branch) = []string{value}
+				finer = append(finer, branch)
+			}
+		}
+		branches = finer
+	}
+	if len(f.IDs) > 0 || f.ByModified {
+		return branches
+	}
+	split(func(f *Filter) *[]string { return &f.Statuses })
+	if len(f.Names) > 0 {
+		split(func(f *Filter) *[]string { return &f.Names })
+	} else {
+		split(func(f *Filter) *[]string { return &f.Users })
+	}
+	return branches
+}
+
 // Workflows returns a page of the matching jobs, newest first, and how many match in all.
 func (s *Store) Workflows(ctx context.Context, filter Filter, page Page) (jobs []job.Workflow, total int, err error) {
+	if total, err = s.read(ctx).countWorkflows(filter); err != nil || total <= page.Skip {
+		return nil, total, err
+	}
 	where, args := filter.where()
-	if err := s.read(ctx).get(&total, `SELECT count(*) FROM workflow_jobs`+where, args...); err != nil {
-		return nil, 0, err
+	source := `workflow_jobs` + where
+	if branches := filter.branches(); len(branches) > 1 {
+		var selects []string
+		args = nil
+		for _, branch := range branches {
+			where, values := branch.where()
+			selects = append(selects, `SELECT * FROM (SELECT `+workflowColumns+` FROM workflow_jobs`+where+filter.order()+` LIMIT ?) AS branch`)
+			args = append(append(args, values...), page.Skip+min(page.Limit, Everything.Limit))
+		}
+		source = `(` + strings.Join(selects, ` UNION ALL `) + `) AS branches`
 	}
 	var rows []workflowRow
-	if err := s.read(ctx).list(&rows, `SELECT `+workflowColumns+` FROM workflow_jobs`+where+filter.order()+` LIMIT ? OFFSET ?`,
+	if err := s.read(ctx).search(&rows, `SELECT `+workflowColumns+` FROM `+source+filter.order()+` LIMIT ? OFFSET ?`,
 		append(args, page.Limit, page.Skip)...); err != nil {
 		return nil, 0, err
 	}

@@ -13,8 +13,8 @@ import (
 var testKey = secret.NewKey([secret.KeySize]byte{1})
 
 // databases each return a function that opens one new database, as often as it is called. The build tag "servers" adds PostgreSQL.
-var databases = map[string]func(*testing.T) func(*secret.Key) (*Store, error){
-	"sqlite": func(t *testing.T) func(*secret.Key) (*Store, error) {
+var databases = map[string]func(testing.TB) func(*secret.Key) (*Store, error){
+	"sqlite": func(t testing.TB) func(*secret.Key) (*Store, error) {
 		file := filepath.Join(t.TempDir(), "odd ?#% name.db")
 		return func(key *secret.Key) (*Store, error) { return OpenSQLite(t.Context(), file, key) }
 	},
@@ -29,6 +29,7 @@ func onEachDatabase(t *testing.T, test func(*testing.T, *Store)) {
 			require.NoError(t, err)
 			t.Cleanup(func() { assert.NoError(t, s.Close()) })
 			test(t, s)
+			assertTallies(t, s)
 		})
 	}
 }

@@ -17,7 +17,7 @@ func TestMain(m *testing.M) {
 	if err != nil {
 		log.Fatal(err)
 	}
-	databases["postgres"] = func(t *testing.T) func(*secret.Key) (*Store, error) {
+	databases["postgres"] = func(t testing.TB) func(*secret.Key) (*Store, error) {
 		url, err := server.NewDatabase()
 		require.NoError(t, err)
 		return func(key *secret.Key) (*Store, error) { return OpenPostgres(t.Context(), url, key) }

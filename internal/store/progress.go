@@ -23,7 +23,7 @@ type Progress struct {
 const ordinalsPerVersion = 1 << 16
 
 type bindingRow struct {
-	Status    job.Status
+	class
 	Stage     job.Stage
 	Execution string
 	Stamp     int64
@@ -34,7 +34,7 @@ type bindingRow struct {
 // bind locks the job's row, and returns it as it was.
 func (s *Store) bind(tx session, p Progress) (bindingRow, error) {
 	var row bindingRow
-	err := tx.get(&row, `SELECT status, stage, execution, stamp, version, audience FROM workflow_jobs WHERE id = ? AND run = ?`+s.updateLock, p.ID, p.Run)
+	err := tx.get(&row, `SELECT `+classColumns+`, stage, execution, stamp, version, audience FROM workflow_jobs WHERE id = ? AND run = ?`+s.updateLock, p.ID, p.Run)
 	if errors.Is(err, ErrNotFound) || err == nil && row.Execution != p.Execution && row.Stage != job.ToStart {
 		return row, ErrForeign
 	}
@@ -60,6 +60,7 @@ func (s *Store) Advance(ctx context.Context, p Progress, stamp int64) (job.Statu
 		}
 		// Most writes leave the status alone, and need not touch its indexes.
 		if was.Status != p.Status || was.Stage != job.Bound {
+			tx.tallyStatus(was.class, p.Status)
 			_, err = tx.exec(`UPDATE workflow_jobs SET status = ?, stage = 'bound', execution = ?, cause_node = ?, cause = ? WHERE id = ?`,
 				p.Status, p.Execution, p.Cause.Node, p.Cause.Text, p.ID)
 		}
@@ -98,6 +99,7 @@ func (s *Store) End(ctx context.Context, p Progress, stopped bool) (job.Status, 
 			return err
 		}
 		if !was.Status.Ended() {
+			tx.tallyStatus(was.class, p.Status)
 			if _, err := tx.exec(`UPDATE workflow_jobs SET status = ?, cause_node = ?, cause = ?, ended = ? WHERE id = ?`,
 				p.Status, p.Cause.Node, p.Cause.Text, now(), p.ID); err != nil {
 				return err

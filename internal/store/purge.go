@@ -130,8 +130,13 @@ func (p *purger) write(body func(tx session, taken map[job.Kind]int) error) erro
 
 // take moves a job to the table "purging", if it still meets the condition.
 func take(tx session, taken map[job.Kind]int, id job.ID, condition string, args ...any) (bool, error) {
-	gone, err := tx.exec(`DELETE FROM `+jobTable(id.Kind())+` WHERE `+condition+` AND id = ?`, append(args, id)...)
+	var rows []class
+	err := tx.list(&rows, `DELETE FROM `+jobTable(id.Kind())+` WHERE `+condition+` AND id = ? RETURNING `+classColumns, append(args, id)...)
+	gone := len(rows) > 0
 	if gone && err == nil {
+		if id.Kind() == job.KindWorkflow {
+			tx.tally(rows[0], -1)
+		}
 		taken[id.Kind()]++
 		_, err = tx.exec(`INSERT INTO purging (job_id) VALUES (?) ON CONFLICT DO NOTHING`, id)
 	}

@@ -37,7 +37,8 @@ func (f purgeFixture) workflow(id job.ID, parent string, days int) {
 	f.exec(`INSERT INTO workflow_actions VALUES (?, 'a', 0, 0, 'OK', 0, 0, ?)`, id, []byte("sealed"))
 	f.addRows(id)
 	if days >= 0 {
-		f.exec(`UPDATE workflow_jobs SET status = 'SUCCEEDED', stage = 'idle', modified = ? WHERE id = ?`, toMicros(time.Now().Add(-Days(days))), id)
+		endJob(f.t, f.s, key, job.Succeeded, true)
+		f.exec(`UPDATE workflow_jobs SET modified = ? WHERE id = ?`, toMicros(time.Now().Add(-Days(days))), id)
 	}
 }
 

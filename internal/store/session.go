@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jmoiron/sqlx"
 
 	"howdah/internal/job"
@@ -22,6 +23,8 @@ type session struct {
 	posted *bool
 	// dated is set once it has stored an SLA with a deadline.
 	dated *bool
+	// tallies are the changes to workflow_tallies that it has yet to store.
+	tallies map[tallyKey]int
 }
 
 func (s *Store) read(ctx context.Context) session { return session{ctx: ctx, pool: s.reader} }
@@ -44,7 +47,11 @@ func (s *Store) write(ctx context.Context, body func(session) error) error {
 			s.writer.prepare(ctx, query)
 		}
 	}()
-	if err := body(session{ctx, s.writer, tx, &unprepared, &posted, &dated}); err != nil {
+	work := session{ctx, s.writer, tx, &unprepared, &posted, &dated, map[tallyKey]int{}}
+	if err = body(work); err == nil {
+		err = work.storeTallies()
+	}
+	if err != nil {
 		return errors.Join(err, tx.Rollback())
 	}
 	if err := tx.Commit(); err != nil {
@@ -97,6 +104,15 @@ func (s session) get(dest any, query string, args ...any) error {
 
 func (s session) list(dest any, query string, args ...any) error {
 	return readError(sqlx.SelectContext(s.ctx, s.statement(query), dest, s.pool.Rebind(query), args...))
+}
+
+// search is list for a query whose best plan depends on its values. PostgreSQL would settle on one plan for a prepared
+// statement, and that plan takes every name and user to be rare.
+func (s session) search(dest any, query string, args ...any) error {
+	if s.pool.DriverName() != "pgx" {
+		return s.list(dest, query, args...)
+	}
+	return readError(s.pool.SelectContext(s.ctx, dest, s.pool.Rebind(query), append([]any{pgx.QueryExecModeCacheDescribe}, args...)...))
 }
 
 func readError(err error) error {

@@ -83,10 +83,14 @@ func (s *Store) CreateWorkflow(ctx context.Context, run Run) (created bool, err 
 		stage, started = job.ToStart, at
 	}
 	return s.addRun(ctx, run, func(tx session) (bool, error) {
-		return tx.exec(`INSERT INTO workflow_jobs
+		ok, err := tx.exec(`INSERT INTO workflow_jobs
 			(id, run, app_name, app_path, user_name, group_name, external_id, parent_id, status, stage, created, started, modified)
 			VALUES (?, 0, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
 			w.ID, w.AppName, w.AppPath, w.User, w.Group, w.ExternalID, w.ParentID, w.Status, stage, at, started, at)
+		if ok {
+			tx.tally(class{w.AppName, w.User, w.Status}, 1)
+		}
+		return ok, err
 	})
 }
 
@@ -95,10 +99,18 @@ func (s *Store) CreateWorkflow(ctx context.Context, run Run) (created bool, err 
 func (s *Store) RerunWorkflow(ctx context.Context, run Run, drop []string) (rerun bool, err error) {
 	w := run.Job
 	return s.addRun(ctx, run, func(tx session) (bool, error) {
+		var was []class
+		if err := tx.list(&was, `SELECT `+classColumns+` FROM workflow_jobs WHERE id = ?`+s.updateLock, w.ID); err != nil || len(was) == 0 {
+			return false, err
+		}
 		ok, err := tx.exec(`UPDATE workflow_jobs SET run = ?, app_name = ?, app_path = ?, user_name = ?, group_name = ?, external_id = ?,
 			status = 'RUNNING', stage = 'to-start', execution = '', stamp = 0, version = version + 1, cause_node = '', cause = '', audience = NULL,
 			started = ?, ended = 0, modified = ? WHERE id = ? AND run = ? AND stage = 'idle' AND status <> 'PREP'`,
 			w.Run, w.AppName, w.AppPath, w.User, w.Group, w.ExternalID, now(), now(), w.ID, w.Run-1)
+		if ok {
+			tx.tally(was[0], -1)
+			tx.tally(class{w.AppName, w.User, job.Running}, 1)
+		}
 		for i := 0; ok && err == nil && i < len(drop); i++ {
 			_, err = tx.exec(`DELETE FROM workflow_actions WHERE job_id = ? AND name = ?`, w.ID, drop[i])
 		}
@@ -168,13 +180,14 @@ func (s *Store) Orphan(ctx context.Context, w job.Workflow, cause job.Cause) (bo
 func (s *Store) updateJob(ctx context.Context, id job.ID, set, where string, args ...any) (changed bool, err error) {
 	err = s.change(ctx, id, func(tx session) error {
 		var was, is bindingRow
-		if err := tx.get(&was, `SELECT status, audience FROM workflow_jobs WHERE id = ?`+s.updateLock, id); err != nil {
+		if err := tx.get(&was, `SELECT `+classColumns+`, audience FROM workflow_jobs WHERE id = ?`+s.updateLock, id); err != nil {
 			return err
 		}
 		if err := tx.get(&is, `UPDATE workflow_jobs SET version = version + 1, modified = ?, `+set+` WHERE `+where+` AND id = ? RETURNING status`,
 			slices.Concat([]any{now()}, args, []any{id})...); err != nil {
 			return err
 		}
+		tx.tallyStatus(was.class, is.Status)
 		return s.announce(tx, id, was.Audience, is.Status != was.Status, nil)
 	})
 	if errors.Is(err, ErrNotFound) {
