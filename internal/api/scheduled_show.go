@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"howdah/coordinator/machine"
@@ -28,7 +29,7 @@ func (a *API) showCoordinator(r *request, id job.ID, action string) (any, error)
 		return nil, err
 	}
 	switch what := cmp.Or(r.query.Get("show"), "info"); {
-	case r.version() < 2 && slices.Contains([]string{"status", "allruns", "missing-dependencies"}, what):
+	case r.version() < 2 && slices.Contains([]string{"status", "allruns", "wf-actions", "missing-dependencies"}, what):
 		return nil, refuse(codeParameter, "show=%s needs v2 of the API", what)
 	case what == "missing-dependencies":
 		return a.missing(r, id, cmp.Or(action, r.query.Get("action-list")))
@@ -48,6 +49,8 @@ func (a *API) showCoordinator(r *request, id job.ID, action string) (any, error)
 			return nil, err
 		}
 		return a.allRuns(r, id, actions...)
+	case what == "wf-actions":
+		return a.workflowActions(r, id)
 	case what == "definition":
 		application, err := a.Engine.Catalog.Coordinator(r.Context(), id, c.State.Revision)
 		if err != nil {
@@ -59,7 +62,7 @@ func (a *API) showCoordinator(r *request, id job.ID, action string) (any, error)
 	case what == "progress":
 		return a.coordinatorProgress(r, id)
 	default:
-		return nil, refuse(codeValue, "show is %q; it must be info, status, definition, log, errorlog, auditlog, allruns, missing-dependencies, summary or progress", what)
+		return nil, refuse(codeValue, "show is %q; it must be info, status, definition, log, errorlog, auditlog, allruns, wf-actions, missing-dependencies, summary or progress", what)
 	}
 }
 
@@ -123,6 +126,51 @@ func (a *API) allRuns(r *request, id job.ID, actions ...store.CoordinatorAction)
 		}
 	}
 	return map[string][]wire.Workflow{"workflows": runs}, nil
+}
+
+// workflowActions shows one node in the workflow job of each of a coordinator's actions.
+func (a *API) workflowActions(r *request, id job.ID) (any, error) {
+	node := r.query.Get("action-name")
+	if node == "" {
+		return nil, refuse(codeMissing, "name the workflows' action with action-name")
+	}
+	page, err := r.page(defaultActions)
+	if err != nil {
+		return nil, err
+	}
+	actions, err := a.Engine.Store.CoordinatorActions(r.Context(), id, store.ActionFilter{}, page)
+	reply := wire.NodeRuns{ID: id, Actions: make([]wire.NodeRun, len(actions))}
+	for i := 0; err == nil && i < len(actions); i++ {
+		reply.Actions[i], err = a.nodeRun(r, actions[i], node)
+	}
+	return reply, err
+}
+
+func (a *API) nodeRun(r *request, parent store.CoordinatorAction, node string) (wire.NodeRun, error) {
+	run, id := wire.NodeRun{Number: parent.Number}, parent.Workflow.ID
+	// The reasons are in Oozie's words, which are all that a client has to tell them apart.
+	if id == "" {
+		run.NullReason = orNull("Could not get workflow action, workflow instance is null")
+		return run, nil
+	}
+	action, err := a.Engine.Store.Action(r.Context(), id, node)
+	if errors.Is(err, store.ErrNotFound) {
+		run.NullReason = orNull(fmt.Sprintf("Could not get workflow action, no action named %s in workflow %s", node, id))
+		return run, nil
+	} else if err != nil {
+		return run, err
+	}
+	// The job may have been rerun by itself, with other secrets than in the run that the coordinator knows.
+	w, err := a.Engine.Store.Workflow(r.Context(), id)
+	if err != nil {
+		return run, err
+	}
+	snapshot, _, err := a.Engine.Snapshot(r.Context(), w.RunKey)
+	if err != nil {
+		return run, err
+	}
+	run.Action = new(actionJSON(id, action, snapshot.Masker(), r.zone()))
+	return run, nil
 }
 
 func (a *API) missing(r *request, id job.ID, numbers string) (any, error) {

@@ -182,3 +182,16 @@ type Announced struct {
 	// Waiting counts the actions that were waiting for a path at or under those URIs.
 	Waiting int `json:"waiting"`
 }
+
+// NodeRuns is one node of a workflow, over a coordinator's actions.
+type NodeRuns struct {
+	ID      job.ID    `json:"coordJobId"`
+	Actions []NodeRun `json:"actions"`
+}
+
+// NodeRun is the node for one coordinator action, or the reason why there is none.
+type NodeRun struct {
+	Number     int     `json:"actionNumber"`
+	Action     *Action `json:"action"`
+	NullReason *string `json:"nullReason"`
+}

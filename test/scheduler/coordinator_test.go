@@ -28,6 +28,7 @@ func TestCoordinators(t *testing.T) {
 		"a rerun keeps what others need":            rerunKeeps,
 		"a rerun refuses to remove the application": rerunRefuses,
 		"each status is notified":                   notifies,
+		"one node is shown for each action":         showsANode,
 		"actions are paged and filtered":            listsActions,
 		"a bundle passes its commands on":           bundleCommands,
 		"a refused coordinator ends its bundle":     bundleRefused,
@@ -197,6 +198,36 @@ func updates(t *testing.T, s server) {
 		require.NoError(t, err)
 		assert.False(t, strings.Contains(string(content), password), file)
 	}
+}
+
+func showsANode(t *testing.T, s server) {
+	const password = "hunter2-hunter2"
+	plan := daily(3)
+	plan.input = "in/${DAY}"
+	root := plan.files(t, harness.Workflow("a", harness.Action("a", `<fs><mkdir path="file://${dir}/${db_password}"/></fs>`, "end")))
+	write(t, root, "in/02/_SUCCESS", "")
+	id := s.submit(root, "db_password="+password)
+	s.awaitAction(id, 2, job.Succeeded)
+	s.awaitAction(id, 3, job.Waiting)
+	show := func(query ...string) []wire.NodeRun {
+		var reply wire.NodeRuns
+		require.NoError(t, s.try(http.MethodGet, "v2/job/"+string(id), &reply, append(query, "show", "wf-actions")...))
+		assert.Equal(t, id, reply.ID)
+		return reply.Actions
+	}
+	runs := show("action-name", "a")
+	require.Len(t, runs, 3)
+	assert.Equal(t, wire.NodeRun{Number: 1, NullReason: new("Could not get workflow action, workflow instance is null")}, runs[0])
+	require.NotNil(t, runs[1].Action)
+	assert.Nil(t, runs[1].NullReason)
+	assert.Equal(t, job.ActionOK, runs[1].Action.Status)
+	assert.Contains(t, runs[1].Action.Conf, "/*****")
+	runs = show("action-name", "b", "offset", "2", "len", "1")
+	require.Len(t, runs, 1)
+	assert.Equal(t, 2, runs[0].Number)
+	assert.Regexp(t, `no action named b in workflow \S+-W$`, *runs[0].NullReason)
+	assert.ErrorContains(t, s.try(http.MethodGet, "v2/job/"+string(id), nil, "show", "wf-actions"), "E0305")
+	assert.ErrorContains(t, s.try(http.MethodGet, "v1/job/"+string(id), nil, "show", "wf-actions", "action-name", "a"), "E0302")
 }
 
 func listsActions(t *testing.T, s server) {
