@@ -141,6 +141,14 @@ paths:
                   - $ref: "#/components/schemas/Progress"
                   - $ref: "#/components/schemas/Explanation"
                   - $ref: "#/components/schemas/Summary"
+                  - title: NodeRuns
+                    description: For wf-actions. Each entry has an actionNumber, and an action or a nullReason
+                    type: object
+                    required: [coordJobId, actions]
+                    additionalProperties: false
+                    properties:
+                      coordJobId: {type: string}
+                      actions: {type: array, items: {type: object}}
                   - title: Fragment
                     description: One member, for status, retries, allruns, missing-dependencies or jmstopic
                     type: object
