@@ -18,6 +18,7 @@ func (p *Process) describe() api.Server {
 	return api.Server{
 		URL: p.publicOrigin() + api.Prefix, Started: time.Now(), Settings: p.settings.Shown(),
 		Sharelib: p.sharelib, SharelibRoot: cmp.Or(p.site.DefaultFS, filesystem.LocalPath("/")), Purge: p.purge(),
+		JMS: p.settings.Events.JMS,
 	}
 }
 

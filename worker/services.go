@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"howdah/activities/action"
+	"howdah/internal/events"
 	"howdah/internal/gitclone"
 	"howdah/internal/job"
 	"howdah/internal/mail"
@@ -103,10 +105,21 @@ func (p *Process) startOutbox() error {
 	retry := notify.Retry{Max: s.Retries, Interval: s.RetryInterval}
 	p.store.Subscribe(notify.KindURL, notify.WorkflowURLs{})
 	p.store.AlertWith(notify.SLAMail(p.consoleURL, p.log))
-	p.outbox = notify.New(p.store, map[string]notify.Sender{
+	senders := map[string]notify.Sender{
 		notify.KindURL:  notify.URLSender(hosts, s.Timeout, retry),
 		notify.KindMail: notify.MailSender(p.services.Mail, retry),
-	}, p.log)
+	}
+	publisher, err := events.New(p.settings.Events)
+	if err != nil {
+		return err
+	}
+	if publisher != nil {
+		p.store.Subscribe("events", publisher)
+		p.store.ReportTo(publisher)
+		p.onClose(publisher.Close)
+		maps.Copy(senders, publisher.Senders())
+	}
+	p.outbox = notify.New(p.store, senders, p.log)
 	p.background(p.outbox.Run)
 	return nil
 }

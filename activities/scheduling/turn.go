@@ -3,11 +3,13 @@ package scheduling
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	"howdah/coordinator"
@@ -296,6 +298,7 @@ func (t *turn) complete(write *store.Turn, work machine.Work) error {
 	j := &write.Job
 	j.Status, j.Active, j.Settling, j.AppPath = t.Status, !work.Done, t.Settling(), application.Mask.Text(application.Path())
 	j.Due = nextDue(j.Due, t.Due(work, t.now), t.now)
+	write.Missing = application.firstMissing
 	properties := application.CoordinatorSnapshot.Properties
 	if url := properties.Get(notificationURL); url != "" && !t.config.Rehearsal {
 		for _, transition := range write.Transitions {
@@ -304,6 +307,16 @@ func (t *turn) complete(write *store.Turn, work machine.Work) error {
 		}
 	}
 	return nil
+}
+
+// firstMissing reads a stored Detail. Until an action's inputs have been checked, all of them count as missing.
+func (a *Application) firstMissing(stored json.RawMessage) (string, error) {
+	var detail Detail
+	if err := json.Unmarshal(stored, &detail); err != nil || detail.Resolved == nil {
+		return "", err
+	}
+	first, _, _ := strings.Cut(cmp.Or(detail.Resolved.MissingDependencies()), "#")
+	return a.Mask.Text(first), nil
 }
 
 // nextDue keeps the stored time while the job stays due, so that a turn which changes nothing need not write.

@@ -12,17 +12,15 @@ import (
 	"time"
 
 	"howdah/hpdl"
+	"howdah/internal/events"
 	"howdah/internal/filesystem"
 	"howdah/internal/job"
 	"howdah/internal/sharelib"
 	"howdah/internal/store"
 )
 
-const (
-	codeNoJMS hpdl.Code = "E1601"
-	// codeJobsGoOn is Howdah's warning that safe mode does less than Oozie's.
-	codeJobsGoOn hpdl.Code = "HW440"
-)
+// codeJobsGoOn is Howdah's warning that safe mode does less than Oozie's.
+const codeJobsGoOn hpdl.Code = "HW440"
 
 // The system modes. Each but the first refuses every request that could change a job.
 const (
@@ -43,6 +41,7 @@ type Server struct {
 	SharelibRoot filesystem.Path
 	// Purge holds the ages for a command that leaves some out.
 	Purge store.Purge
+	JMS   events.JMS
 }
 
 // adminState lasts as long as the process, as in Oozie.
@@ -114,10 +113,6 @@ func (a *API) setMode(r *request) (any, error) {
 	a.admin.mode.Store(reply.Mode)
 	a.Log.Info("system mode set", "mode", reply.Mode, "user", r.user(a.Account))
 	return reply, nil
-}
-
-func (a *API) jmsInfo(*request) (any, error) {
-	return nil, refuse(codeNoJMS, "this server sends no JMS messages")
 }
 
 func (a *API) listSharelib(r *request) (any, error) {

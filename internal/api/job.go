@@ -27,7 +27,7 @@ func (a *API) show(r *request) (any, error) {
 	case "retries":
 		return a.retries(r, id, node)
 	case "jmstopic":
-		return a.jmsInfo(r)
+		return a.jmsTopic(r, id)
 	}
 	switch id.Kind() {
 	case job.KindCoordinator:

@@ -14,6 +14,8 @@ type Event struct {
 	Job job.Workflow
 	// Action is nil if it is the job's status that changed.
 	Action *job.Action
+	// Culprit is the node that has stopped the job, if the event is the job's and one has.
+	Culprit *job.Action
 }
 
 // Subscriber turns events into entries for the outbox, which are stored in the transaction that makes the change.
@@ -91,7 +93,11 @@ func (s *Store) announce(tx session, id job.ID, audience []byte, jobChanged bool
 	if jobChanged && record.Status == job.Running {
 		events = slices.Insert(events, 0, Event{Job: record})
 	} else if jobChanged {
-		events = append(events, Event{Job: record})
+		culprit, err := s.culprit(tx, record)
+		if err != nil {
+			return err
+		}
+		events = append(events, Event{Job: record, Culprit: culprit})
 	}
 	if interests[slaInterest] != nil {
 		if err := s.observeRun(tx, events); err != nil {
@@ -110,4 +116,18 @@ func (s *Store) announce(tx session, id job.ID, audience []byte, jobChanged bool
 		}
 	}
 	return nil
+}
+
+func (s *Store) culprit(tx session, w job.Workflow) (*job.Action, error) {
+	if w.Cause.Node == "" {
+		return nil, nil
+	}
+	var row actionRow
+	if err := tx.get(&row, selectActions+` AND name = ?`, w.ID, w.Cause.Node); errors.Is(err, ErrNotFound) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	action, err := s.action(row)
+	return &action, err
 }

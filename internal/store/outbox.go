@@ -39,6 +39,7 @@ type Pending struct {
 // outbox is what the store keeps in memory for its outbox.
 type outbox struct {
 	subscribers map[string]Subscriber
+	reporter    Reporter
 	posts       hint.Hub[struct{}]
 }
 

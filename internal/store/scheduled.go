@@ -256,6 +256,8 @@ type Turn struct {
 	SLAs map[int]sla.Record
 	// Posts go to the outbox.
 	Posts []Entry
+	// Missing finds in an action's stored detail an input that it lacks, masked. It is asked only for a Reporter.
+	Missing func(detail json.RawMessage) (string, error)
 }
 
 // Commit stores a turn under the next version, or returns ErrStale.
@@ -285,6 +287,9 @@ func (s *Store) Commit(ctx context.Context, t Turn) error {
 			}
 		}
 		if err := s.putCoordinatorActions(tx, t); err != nil {
+			return err
+		}
+		if err := s.reportTurn(tx, t); err != nil {
 			return err
 		}
 		if err := s.observeTurn(tx, t); err != nil {

@@ -114,6 +114,9 @@ func (s *Store) judge(tx session, r sla.Record) error {
 		r.Created = r.Modified
 	}
 	for _, event := range r.Judge(r.Modified) {
+		if err := s.reportVerdict(tx, r, event); err != nil {
+			return err
+		}
 		if s.slas.alert == nil || !r.Alerts(event) {
 			continue
 		}

@@ -16,6 +16,9 @@ func (s Settings) Shown() map[string]string {
 	if s.Database != "" {
 		shown["database"] = secret.Mask
 	}
+	if s.Events.Webhook.URL != "" {
+		shown["events.webhook.url"] = secret.Mask
+	}
 	masker := secret.NewMasker(shown)
 	for name, value := range shown {
 		shown[name] = masker.Property(name, value)
