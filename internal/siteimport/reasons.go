@@ -18,7 +18,7 @@ var reasons = []struct{ pattern, text string }{
 	{`ActionService\.executor|SchemaService`, "Java classes and schemas are not loaded; give a custom action a program in custom-actions"},
 	{`ELService`, "the functions and constants of expressions cannot be extended"},
 	{`HCatAccessorService|URIHandlerService|^oozie\.hcat\.`, "hcat: URIs always work, and the metastore is polled with no broker"},
-	{`JMS|^oozie\.jms\.|EventHandlerService`, "set events.jms.url to the broker's STOMP connector; see docs/events.md"},
+	{`JMS|^oozie\.jms\.|EventHandlerService`, "messages follow the settings events.*, which are imported only if Oozie had its JMS services on"},
 	{`^oozie\.sla\.`, "SLAs are always on, with no limit or interval; each names its own alert-events"},
 	{`user\.retry\.max$`, "retry-max is never cut"},
 	{`user\.retry\.`, "give retry-max, retry-interval and retry-policy on the action"},

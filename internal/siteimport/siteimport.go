@@ -62,6 +62,7 @@ func Import(file string, options Options) (Result, error) {
 	im := &importer{site: site, unread: maps.Clone(written), settings: map[string]any{}}
 	im.server(options.User)
 	im.mail()
+	im.jms()
 	im.launchers()
 	im.clusters()
 	if err := im.actionDefaults(); err != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"howdah/internal/auth"
+	"howdah/internal/events"
 	"howdah/worker/settings"
 )
 
@@ -179,4 +180,27 @@ func TestAFileIsReplacedOnlyIfAskedAndIsPrivate(t *testing.T) {
 	entries, err := os.ReadDir(dir)
 	require.NoError(t, err)
 	assert.Len(t, entries, 1)
+}
+
+func TestJMSIsImportedIfOozieSentMessages(t *testing.T) {
+	properties := []string{
+		"oozie.jms.producer.connection.properties=java.naming.provider.url#failover:(tcp://mq:61616,tcp://mq2:61616);userName#oozie;password#mq-s3cret",
+		"oozie.service.JMSTopicService.topic.name=default=${jobId}, WORKFLOW=flows, BUNDLE=bundles",
+		"oozie.service.JMSTopicService.topic.prefix=etl.", "oozie.jms.expiration.date=60000",
+	}
+	s, notes, _ := load(t, write(t, map[string]string{"oozie-site.xml": configuration(properties...)}), true)
+	assert.Empty(t, s.Events.JMS.URL)
+	assert.Contains(t, notes, "oozie.jms.producer.connection.properties")
+
+	properties = append(properties, "oozie.services.ext=org.apache.oozie.service.JMSAccessorService,org.apache.oozie.service.EventHandlerService")
+	site := write(t, map[string]string{"oozie-site.xml": configuration(properties...)})
+	s, notes, _ = load(t, site, true)
+	assert.Equal(t, events.JMS{
+		URL: "stomp://mq:61613", ProviderURL: "tcp://mq:61616", Username: "oozie", Password: "mq-s3cret",
+		Topic: "${jobId}", WorkflowTopic: "flows", TopicPrefix: "etl.", TimeToLive: time.Minute,
+	}, s.Events.JMS)
+	assert.Contains(t, notes["oozie.service.JMSTopicService.topic.name"], "only")
+
+	_, _, result := load(t, site, false)
+	assert.NotContains(t, fmt.Sprint(string(result.YAML), result.Notes), "s3cret")
 }
