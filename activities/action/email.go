@@ -7,7 +7,7 @@ import (
 	"fmt"
 
 	"howdah/hpdl"
-	"howdah/internal/app"
+	"howdah/hpdl/props"
 	"howdah/internal/filesystem"
 	"howdah/internal/job"
 	"howdah/internal/mail"
@@ -24,7 +24,7 @@ const (
 // Email sends the action's mail. A crash just after the relay has taken it sends it again.
 func Email(ctx context.Context, a *Attempt, body *hpdl.Email) error {
 	message := mail.Message{
-		To: app.SplitList(body.To.Value), CC: app.SplitList(body.CC.Value), BCC: app.SplitList(body.BCC.Value),
+		To: props.SplitList(body.To.Value), CC: props.SplitList(body.CC.Value), BCC: props.SplitList(body.BCC.Value),
 		Subject: body.Subject.Value, Body: body.Body.Value, ContentType: body.ContentType.Value,
 	}
 	if len(message.To) == 0 {
@@ -40,7 +40,7 @@ func Email(ctx context.Context, a *Attempt, body *hpdl.Email) error {
 		return nil
 	}
 	left := a.Services.AttachmentLimit
-	for _, name := range app.SplitList(body.Attachment.Value) {
+	for _, name := range props.SplitList(body.Attachment.Value) {
 		file, err := a.attachment(ctx, name, left)
 		if err != nil {
 			return cmp.Or[error](ctx.Err(), job.Fail(job.ClassError, codeAttachment, "cannot attach %s: %v", name, err))

@@ -70,7 +70,7 @@ func (c *hadoopConf) putDefault(name, value string) {
 
 // extend adds to a list with commas.
 func (c *hadoopConf) extend(name string, values ...string) {
-	c.put(name, strings.Join(append(app.SplitList(c.Get(name)), values...), ","))
+	c.put(name, strings.Join(append(props.SplitList(c.Get(name)), values...), ","))
 }
 
 // putList writes a list as Oozie's main classes read one.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"howdah/internal/app"
+	"howdah/hpdl/props"
 	"howdah/internal/job"
 	"howdah/internal/jvm"
 	"howdah/internal/launch"
@@ -169,7 +169,7 @@ func (l *launching) setClassPath() {
 		add(launch.Literal(strings.Join(jars, ":")))
 		add(launch.InWorkDir("", "*"))
 	}
-	for _, entry := range app.SplitList(l.launcherValue("yarn.application.classpath")) {
+	for _, entry := range props.SplitList(l.launcherValue("yarn.application.classpath")) {
 		add(expandOnNode(entry))
 	}
 	add(launch.InWorkDir("", jvm.ClassDir))

@@ -189,7 +189,7 @@ func (l *launching) checkCredentials() error {
 	for _, credential := range l.App.Model.Credentials {
 		defined[strings.ToLower(credential.Name.Value)] = true
 	}
-	for _, name := range app.SplitList(l.Node.Action.Cred.Value) {
+	for _, name := range props.SplitList(l.Node.Action.Cred.Value) {
 		if !defined[strings.ToLower(name)] {
 			return job.Fail(job.ClassError, codeCredential, "%s: cred names %q, which <credentials> does not define", l.Node.Action.Cred.Pos, name)
 		}

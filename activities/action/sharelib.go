@@ -33,7 +33,7 @@ func (l *launching) sharelibNames(defaultName string) []string {
 	if l.usesSharelib() {
 		const general = launcherPrefix + "sharelib"
 		particular := keySharelibFor + l.kind()
-		names = app.SplitList(cmp.Or(l.own.Get(general), l.own.Get(particular), l.App.Properties.Get(general), l.setting(particular), defaultName))
+		names = props.SplitList(cmp.Or(l.own.Get(general), l.own.Get(particular), l.App.Properties.Get(general), l.setting(particular), defaultName))
 	}
 	if l.customMain() != "" || l.kind() != ShellType && (l.onYARN() || l.usesSharelib()) {
 		names = append(names, commonSharelib)
@@ -58,7 +58,7 @@ func (l *launching) addSharelibs(ctx context.Context, defaultName string) error 
 		l.sharelibDir = listing.Dir
 	}
 	var files []sharelib.File
-	for _, dir := range app.SplitList(l.conf.Get(launcherPrefix + "oozie.libpath")) {
+	for _, dir := range props.SplitList(l.conf.Get(launcherPrefix + "oozie.libpath")) {
 		libraries, err := l.place.List(ctx, dir)
 		if err != nil {
 			return fileFailure(ctx, "cannot list oozie.launcher.oozie.libpath", err)

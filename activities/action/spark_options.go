@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"howdah/hpdl/props"
-	"howdah/internal/app"
 )
 
 var (
@@ -51,8 +50,8 @@ func parseSparkOpts(text string) (sparkOptions, error) {
 		"--master":              func(value string) { options.master = value },
 		"--deploy-mode":         func(value string) { options.mode = value },
 		"--properties-file":     func(value string) { options.propertiesFile = value },
-		"--files":               func(value string) { options.files = append(options.files, app.SplitList(value)...) },
-		"--archives":            func(value string) { options.archives = append(options.archives, app.SplitList(value)...) },
+		"--files":               func(value string) { options.files = append(options.files, props.SplitList(value)...) },
+		"--archives":            func(value string) { options.archives = append(options.archives, props.SplitList(value)...) },
 		"--driver-class-path":   func(value string) { appendTo(options.conf, sparkDriverPath, ":", value) },
 		"--driver-java-options": func(value string) { options.conf.Put(sparkDriverOptions, value) },
 		"--conf": func(pair string) {

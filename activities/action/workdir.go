@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"howdah/hpdl"
-	"howdah/internal/app"
+	"howdah/hpdl/props"
 	"howdah/internal/filesystem"
 	"howdah/internal/launch"
 )
@@ -93,7 +93,7 @@ func isJar(resource launch.Resource) bool {
 // addNamed adds <file> or <archive> elements, each a list of path or path#name.
 func (l *launching) addNamed(ctx context.Context, elements []hpdl.Text, archive bool) error {
 	for _, element := range elements {
-		for _, entry := range app.SplitList(element.Value) {
+		for _, entry := range props.SplitList(element.Value) {
 			text, name, _ := strings.Cut(entry, "#")
 			source, err := l.existing(ctx, text)
 			if err != nil {

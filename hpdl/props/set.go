@@ -7,6 +7,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"strings"
 
 	"howdah/hpdl"
 )
@@ -188,4 +189,15 @@ func (s *Set) UnmarshalJSON(data []byte) error {
 		s.PutText(p.Name, p.Text)
 	}
 	return nil
+}
+
+// SplitList splits at commas, and drops blanks and empty entries.
+func SplitList(text string) []string {
+	var entries []string
+	for entry := range strings.SplitSeq(text, ",") {
+		if entry = strings.TrimSpace(entry); entry != "" {
+			entries = append(entries, entry)
+		}
+	}
+	return entries
 }

@@ -1,24 +1,20 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"os"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
 
+	"howdah/internal/build"
 	"howdah/internal/javazones"
 	"howdah/internal/job"
 	"howdah/internal/secret"
 )
-
-// oozieVersion is the release whose API this is. Clients choose their calls by it.
-const oozieVersion = "5.2.1"
 
 // shownVariables are the only ones of the environment that are shown, since any other may hold a secret.
 var shownVariables = []string{
@@ -26,17 +22,10 @@ var shownVariables = []string{
 }
 
 func buildVersion(*request) (any, error) {
-	build := map[string]string{}
-	if info, ok := debug.ReadBuildInfo(); ok {
-		build["version"] = info.Main.Version
-		for _, setting := range info.Settings {
-			build[setting.Key] = setting.Value
-		}
-	}
-	known := func(key string) string { return cmp.Or(build[key], "unknown") }
-	version := oozieVersion + "-howdah-" + strings.Trim(known("version"), "()")
+	built := build.Read()
+	version := build.OozieVersion + "-howdah-" + strings.Trim(built.Version, "()")
 	return map[string]any{"buildVersion": version, "buildInfo": map[string]string{
-		"build.version": version, "build.time": known("vcs.time"), "build.user": "unknown", "vc.revision": known("vcs.revision"), "vc.url": "unknown",
+		"build.version": version, "build.time": built.Time, "build.user": "unknown", "vc.revision": built.Revision, "vc.url": "unknown",
 	}}, nil
 }
 

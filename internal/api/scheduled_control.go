@@ -9,7 +9,6 @@ import (
 	"howdah/activities/scheduling"
 	"howdah/coordinator/machine"
 	"howdah/hpdl/props"
-	"howdah/internal/app"
 	"howdah/internal/engine"
 	"howdah/internal/filesystem"
 	"howdah/internal/job"
@@ -141,7 +140,7 @@ func (a *API) rerunBundle(r *request, id job.ID) (_ any, err error) {
 		}
 	}
 	order, dryRun := a.rerunOrder(r)
-	outcome, err := a.Engine.RerunBundle(r.Context(), id, app.SplitList(r.query.Get("coord-scope")), scope, order, dryRun)
+	outcome, err := a.Engine.RerunBundle(r.Context(), id, props.SplitList(r.query.Get("coord-scope")), scope, order, dryRun)
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"howdah/internal/app"
+	"howdah/hpdl/props"
 	"howdah/internal/engine"
 	"howdah/internal/job"
 	"howdah/internal/sla"
@@ -91,7 +91,7 @@ func (a *API) controlSLAs(r *request, id job.ID) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	command := engine.SLACommand{ID: id, Scope: scope, Coordinators: app.SplitList(r.query.Get("coordinators"))}
+	command := engine.SLACommand{ID: id, Scope: scope, Coordinators: props.SplitList(r.query.Get("coordinators"))}
 	switch action := r.query.Get("action"); action {
 	case "sla-enable", "sla-disable":
 		return a.Engine.MuteSLAs(r.Context(), command, action == "sla-disable")

@@ -44,7 +44,7 @@ func (t JobType) writeDefinition(ctx context.Context, place Place, given *props.
 	}
 	w := &actionWriter{properties: properties}
 	w.writeAction(t)
-	libraries := SplitList(properties.Get(libPath))
+	libraries := props.SplitList(properties.Get(libPath))
 	if len(libraries) == 0 {
 		w.fail("set %s", libPath)
 	}
@@ -133,7 +133,7 @@ func (w *actionWriter) writeAction(t JobType) {
 		w.elements("arg", slices.Concat(strings.Split(w.need("oozie.sqoop.command"), "\n"), arguments)...)
 	}
 	for _, kind := range [][2]string{{"file", filesProperty}, {"archive", archivesProperty}} {
-		for _, name := range SplitList(w.properties.Get(kind[1])) {
+		for _, name := range props.SplitList(w.properties.Get(kind[1])) {
 			if !strings.Contains(name, "#") {
 				name += "#" + path.Base(name)
 			}

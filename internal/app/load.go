@@ -207,7 +207,7 @@ func addDefaults(ctx context.Context, place Place, given *props.Set, beside file
 		return nil, nil, err
 	}
 	properties = given
-	for _, name := range append(SplitList(names), beside.String()) {
+	for _, name := range append(props.SplitList(names), beside.String()) {
 		_, path, err := place.Find(ctx, name)
 		if err != nil {
 			return nil, nil, hpdl.Errorf(hpdl.E0803, listed.Pos, "cannot read the default properties in %s: %v", name, err)

@@ -67,17 +67,6 @@ func Flag(set *props.Set, name string, otherwise bool) bool {
 // ValidatesForkJoin reports whether a job holds its workflow to the rules for forks and joins.
 func ValidatesForkJoin(set *props.Set) bool { return Flag(set, validateForkJoin, true) }
 
-// SplitList splits at commas, and drops blanks and empty entries.
-func SplitList(text string) []string {
-	var entries []string
-	for entry := range strings.SplitSeq(text, ",") {
-		if entry = strings.TrimSpace(entry); entry != "" {
-			entries = append(entries, entry)
-		}
-	}
-	return entries
-}
-
 // Variables makes properties the variables of an expression, each passed through read.
 func Variables(set *props.Set, read func(string) string) func(string) (string, bool) {
 	return func(name string) (string, bool) {

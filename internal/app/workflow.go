@@ -105,7 +105,7 @@ func (w *Workflow) Locate(text string) (filesystem.Path, error) {
 // SuspendsOn reports whether oozie.suspend.on.nodes stops the job before the node.
 func (w *Workflow) SuspendsOn(node string) bool {
 	names := strings.TrimSpace(w.Properties.Get(suspendOnNodes))
-	return node != hpdl.StartName && (names == "*" || slices.Contains(SplitList(names), node))
+	return node != hpdl.StartName && (names == "*" || slices.Contains(props.SplitList(names), node))
 }
 
 // Inheritance is what a sub-workflow takes from its caller, apart from properties.
@@ -146,7 +146,7 @@ func (w *Workflow) libraries(ctx context.Context, inherited []filesystem.Path) (
 	place.Root = w.Dir().Root()
 	given, _ := w.Properties.Lookup(libPath)
 	var libraries []filesystem.Path
-	for _, dir := range append([]string{w.Dir().Join("lib").String()}, SplitList(given.Value)...) {
+	for _, dir := range append([]string{w.Dir().Join("lib").String()}, props.SplitList(given.Value)...) {
 		entries, err := place.List(ctx, dir)
 		if err != nil {
 			return nil, hpdl.Errorf(codeLibraries, given.Pos, "cannot list the libraries in %s: %v", dir, err)

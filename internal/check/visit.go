@@ -131,7 +131,7 @@ func (c *checker) addDefaults(v *visit) {
 		listed, _ := v.job.Properties.Lookup(app.DefaultFiles)
 		// A fault in the value is reported when all properties are flattened.
 		names, _ := v.job.Properties.Substitute(listed)
-		for _, name := range app.SplitList(names) {
+		for _, name := range props.SplitList(names) {
 			found, missing := c.locate(*v, name, hpdl.KindConfiguration)
 			files = append(files, found.document)
 			v.job.Complete = v.job.Complete && (found.document != nil || missing)

@@ -64,7 +64,7 @@ func (e *Engine) rerun(ctx context.Context, w job.Workflow, sub app.Submission, 
 	if err != nil {
 		return nil, err
 	}
-	skip, drop, err := planRerun(actions, failNodes, app.SplitList(sub.Properties.Get(app.RerunSkipNodes)))
+	skip, drop, err := planRerun(actions, failNodes, props.SplitList(sub.Properties.Get(app.RerunSkipNodes)))
 	if err != nil {
 		return nil, err
 	}

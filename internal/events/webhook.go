@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"time"
 
 	"howdah/internal/outbound"
@@ -53,11 +52,8 @@ func (w Webhook) sender(timeout time.Duration) func(context.Context, json.RawMes
 		if w.Token != "" {
 			request.Header.Set("Authorization", "Bearer "+w.Token)
 		}
-		// Only the host is ever shown: a secret may be anywhere else in the URL.
-		response, err := client.Do(request)
-		if failure, ok := errors.AsType[*url.Error](err); ok {
-			return fmt.Errorf("calling %s: %w", request.URL.Host, failure.Err)
-		} else if err != nil {
+		response, err := outbound.Do(client, request)
+		if err != nil {
 			return err
 		}
 		// Only the status counts, but an answer that has been read leaves the connection fit for the next event.

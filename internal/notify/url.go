@@ -3,7 +3,6 @@ package notify
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -60,11 +59,8 @@ func URLSender(hosts outbound.AllowList, timeout time.Duration, retry Retry) Sen
 		if err != nil {
 			return fmt.Errorf("%w: the job's notification URL is not a URL", outbound.ErrRefused)
 		}
-		// Only the host is ever shown: a secret may be anywhere else in the URL.
-		response, err := client.Do(request)
-		if failure, ok := errors.AsType[*url.Error](err); ok {
-			return fmt.Errorf("calling %s: %w", request.URL.Host, failure.Err)
-		} else if err != nil {
+		response, err := outbound.Do(client, request)
+		if err != nil {
 			return err
 		}
 		_ = response.Body.Close() // The status is all that counts.

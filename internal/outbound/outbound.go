@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"net/url"
 	"path"
 	"slices"
 	"strings"
@@ -113,4 +114,13 @@ func (g guarded) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	return g.next.RoundTrip(request)
+}
+
+// Do is client.Do with an error that names only the host: a secret may be anywhere else in the URL.
+func Do(client *http.Client, request *http.Request) (*http.Response, error) {
+	response, err := client.Do(request)
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		return nil, fmt.Errorf("calling %s: %w", request.URL.Host, failure.Err)
+	}
+	return response, err
 }

@@ -29,7 +29,7 @@ type Scope []machine.Span
 
 // ParseScope reads a list in which numbers, times and ranges of either may be mixed.
 func ParseScope(text string) (scope Scope, _ error) {
-	for _, part := range split(text) {
+	for _, part := range props.SplitList(text) {
 		kind := "action"
 		if strings.Contains(part, ":") {
 			kind = "date"
@@ -60,7 +60,7 @@ func Muted(properties *props.Set, r Record, action coordinator.Occasion) bool {
 	if err != nil {
 		hours = defaultMutedAge
 	}
-	names, listed := split(properties.Get(mutedCoordinators)), strings.TrimSpace(properties.Get(mutedActions))
+	names, listed := props.SplitList(properties.Get(mutedCoordinators)), strings.TrimSpace(properties.Get(mutedActions))
 	scope, _ := ParseScope(listed)
 	return hours > 0 && int(action.Created.Sub(action.Nominal)/time.Hour) > hours ||
 		slices.Contains(names, r.AppName) || slices.Contains(names, r.ParentID) ||

@@ -11,6 +11,7 @@ import (
 
 	"howdah/coordinator/calendar"
 	"howdah/hpdl"
+	"howdah/hpdl/props"
 )
 
 // Event is a verdict on one of an SLA's three promises.
@@ -73,7 +74,7 @@ func Read(block *hpdl.SLA, code hpdl.Code) (Terms, hpdl.Diagnostics) {
 		check(element, text, err)
 		return &d
 	}
-	t := Terms{Contacts: split(block.AlertContact.Value), Message: block.NotificationMsg.Value, Upstream: block.UpstreamApps.Value}
+	t := Terms{Contacts: props.SplitList(block.AlertContact.Value), Message: block.NotificationMsg.Value, Upstream: block.UpstreamApps.Value}
 	if block.Version == "0.1" {
 		t.Older = map[string]string{
 			"app-name": block.AppName.Value, "parent-sla-id": block.ParentSLAID.Value,
@@ -89,7 +90,7 @@ func Read(block *hpdl.SLA, code hpdl.Code) (Terms, hpdl.Diagnostics) {
 	check("should-end", block.ShouldEnd, err)
 	t.limitDuration(optional("max-duration", block.MaxDuration, parseMinutes))
 
-	for _, name := range split(block.AlertEvents.Value) {
+	for _, name := range props.SplitList(block.AlertEvents.Value) {
 		event := Event(strings.ToUpper(name))
 		if !slices.Contains(Events, event) {
 			event = EndMiss
@@ -142,13 +143,4 @@ func parseOffset(text string) (time.Duration, error) {
 		return 0, errors.New("it counts the minutes after nominal-time, so it must not be negative")
 	}
 	return d, err
-}
-
-func split(list string) (items []string) {
-	for item := range strings.SplitSeq(list, ",") {
-		if item = strings.TrimSpace(item); item != "" {
-			items = append(items, item)
-		}
-	}
-	return items
 }

@@ -1,15 +1,11 @@
 package oozie
 
 import (
-	"cmp"
 	"runtime"
-	"runtime/debug"
 
+	"howdah/internal/build"
 	"howdah/internal/javazones"
 )
-
-// oozieVersion is the release whose command line this is.
-const oozieVersion = "5.2.1"
 
 func versionVerb() verb {
 	return verb{
@@ -19,19 +15,12 @@ func versionVerb() verb {
 }
 
 func (c *call) version() error {
-	build := map[string]string{}
-	if info, ok := debug.ReadBuildInfo(); ok {
-		build["version"] = info.Main.Version
-		for _, setting := range info.Settings {
-			build[setting.Key] = setting.Value
-		}
-	}
-	known := func(key string) string { return cmp.Or(build[key], "unknown") }
+	built := build.Read()
 	c.present(map[string]string{
-		"oozie": oozieVersion, "howdah": known("version"), "go": runtime.Version(), "time": known("vcs.time"), "revision": known("vcs.revision"),
+		"oozie": build.OozieVersion, "howdah": built.Version, "go": runtime.Version(), "time": built.Time, "revision": built.Revision,
 	}, func() {
-		c.out.line("Oozie client build version: "+oozieVersion, "Source code repository: howdah "+known("version"),
-			"Compiled by "+runtime.Version()+" on "+known("vcs.time"), "From source with checksum: "+known("vcs.revision"))
+		c.out.line("Oozie client build version: "+build.OozieVersion, "Source code repository: howdah "+built.Version,
+			"Compiled by "+runtime.Version()+" on "+built.Time, "From source with checksum: "+built.Revision)
 	})
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"howdah/internal/hadoop/rpc"
+	"howdah/internal/poll"
 )
 
 // ErrNotFound is an application, job or log that the server does not know, or no longer knows.
@@ -56,7 +57,7 @@ func (c *Client) Submit(ctx context.Context, submission Submission) (Report, err
 		return Report{}, err
 	}
 	var report Report
-	err = until(ctx, func() (bool, error) {
+	err = pace.Until(ctx, func() (bool, error) {
 		report, err = c.Report(ctx, submission.ID)
 		return report.State >= Accepted, err
 	})
@@ -110,7 +111,7 @@ func (c *Client) list(ctx context.Context, request rpc.Message, tags []string) (
 // Kill returns once the application has ended or is unknown, which is before its processes die.
 // It does not keep an unknown id from being submitted later.
 func (c *Client) Kill(ctx context.Context, id ApplicationID, reason string) error {
-	return until(ctx, func() (bool, error) {
+	return pace.Until(ctx, func() (bool, error) {
 		reply, err := c.call(ctx, "forceKillApplication", rpc.Message{}.Bytes(1, id.encode()).Text(2, reason))
 		if errors.Is(err, ErrNotFound) {
 			return true, nil
@@ -119,16 +120,4 @@ func (c *Client) Kill(ctx context.Context, id ApplicationID, reason string) erro
 	})
 }
 
-// until repeats a question whose answer is about to change, quickly at first.
-func until(ctx context.Context, reached func() (bool, error)) error {
-	for pause := time.Millisecond; ; pause = min(2*pause, 100*time.Millisecond) {
-		if ok, err := reached(); ok || err != nil {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(pause):
-		}
-	}
-}
+var pace = poll.Pace{First: time.Millisecond, Longest: 100 * time.Millisecond}

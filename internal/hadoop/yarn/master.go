@@ -65,7 +65,7 @@ func (m *Master) Heartbeat(ctx context.Context) error {
 // Finish returns once the ResourceManager has stored the outcome. Anyone who can list applications
 // may read the diagnostics.
 func (m *Master) Finish(ctx context.Context, outcome Outcome, diagnostics string) error {
-	return until(ctx, func() (bool, error) {
+	return pace.Until(ctx, func() (bool, error) {
 		reply, err := m.call(ctx, "finishApplicationMaster", rpc.Message{}.Text(1, diagnostics).Int(3, int64(outcome)))
 		if notRegistered(err) {
 			return false, m.Register(ctx)

@@ -37,7 +37,7 @@ func (p place) tryLock() (*os.File, error) {
 }
 
 func (p place) lock(ctx context.Context) (file *os.File, err error) {
-	err = until(ctx, func() (bool, error) {
+	err = pace.Until(ctx, func() (bool, error) {
 		file, err = p.tryLock()
 		return file != nil, err
 	})

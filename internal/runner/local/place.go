@@ -10,6 +10,7 @@ import (
 
 	"howdah/internal/launch"
 	"howdah/internal/launcher"
+	"howdah/internal/poll"
 	"howdah/internal/runner"
 )
 
@@ -85,7 +86,7 @@ func (p place) settle(ctx context.Context) (runner.Status, error) {
 func (p place) stop(ctx context.Context, barred bool) error {
 	deadline := time.Now().Add(launcher.KillGrace + stopPatience)
 	asked := barred
-	return until(ctx, func() (bool, error) {
+	return pace.Until(ctx, func() (bool, error) {
 		held, err := p.locked()
 		switch {
 		case err != nil || !held:
@@ -124,16 +125,4 @@ func removeTree(dir string) error {
 	return err
 }
 
-// until polls for something that gives no notice, quickly at first.
-func until(ctx context.Context, reached func() (bool, error)) error {
-	for pause := 250 * time.Microsecond; ; pause = min(2*pause, 20*time.Millisecond) {
-		if ok, err := reached(); ok || err != nil {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(pause):
-		}
-	}
-}
+var pace = poll.Pace{First: 250 * time.Microsecond, Longest: 20 * time.Millisecond}

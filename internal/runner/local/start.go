@@ -55,7 +55,7 @@ func (r *Runner) see(ctx context.Context, t *task) {
 
 // retire waits for the lock to be free and for nothing to be alive, then drops the lock file.
 func (r *Runner) retire(p place) error {
-	err := until(r.ctx, func() (bool, error) {
+	err := pace.Until(r.ctx, func() (bool, error) {
 		held, err := p.locked()
 		return !held, err
 	})

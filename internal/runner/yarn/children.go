@@ -98,7 +98,7 @@ func (t *task) killAll(ctx context.Context, applications []yarn.Report) error {
 		containers = append(containers, own...)
 	}
 	killed := time.Now()
-	return until(ctx, func() (bool, error) {
+	return pace.Until(ctx, func() (bool, error) {
 		for ; len(containers) > 0; containers = containers[1:] {
 			alive, err := askNode(ctx, containers[0], t.user.name)
 			if err != nil {

@@ -14,6 +14,7 @@ import (
 	"howdah/internal/hadoop/yarn"
 	"howdah/internal/launch"
 	"howdah/internal/launcher/appmaster"
+	"howdah/internal/poll"
 	"howdah/internal/runner"
 )
 
@@ -91,7 +92,7 @@ func (r *Runner) Kill(ctx context.Context, attempt runner.Attempt) (runner.Statu
 			return runner.Status{}, errors.Join(err, t.killKnown(ctx))
 		}
 		var status runner.Status
-		err := until(ctx, func() (_ bool, err error) {
+		err := pace.Until(ctx, func() (_ bool, err error) {
 			status, err = t.refresh(ctx)
 			return status.State.Final(), err
 		})
@@ -235,14 +236,4 @@ func pause(ctx context.Context, d time.Duration, wake <-chan struct{}) bool {
 	return true
 }
 
-// until polls for something that gives no notice, quickly at first.
-func until(ctx context.Context, reached func() (bool, error)) error {
-	for d := 10 * time.Millisecond; ; d = min(2*d, 200*time.Millisecond) {
-		if ok, err := reached(); ok || err != nil {
-			return err
-		}
-		if !pause(ctx, d, nil) {
-			return ctx.Err()
-		}
-	}
-}
+var pace = poll.Pace{First: 10 * time.Millisecond, Longest: 200 * time.Millisecond}
